@@ -100,3 +100,51 @@ impl fmt::Display for RepoName {
         write!(f, "{}/{}", self.owner, self.name)
     }
 }
+
+/// The name that an agent or reviewer goes by. It is safe in a label, a path and Markdown as it is.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(try_from = "String")]
+pub struct AgentName(String);
+
+impl AgentName {
+    pub fn as_str(&self) -> &str {
+        &self.0
+    }
+
+    /// The `agent:<name>` label.
+    pub fn label(&self) -> String {
+        format!("agent:{}", self.0)
+    }
+}
+
+impl FromStr for AgentName {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let name = Self(text.trim().to_ascii_lowercase());
+        let well_formed = name.0.len() <= 40
+            && name.0.starts_with(|c: char| c.is_ascii_alphanumeric())
+            && name.0.chars().all(|c| c.is_ascii_alphanumeric() || "-_.".contains(c));
+        if !well_formed {
+            return Err(format!("{text:?} is not a name; use up to 40 letters, digits, `-`, `_` and `.`"));
+        }
+        if crate::labels::ALL.iter().any(|label| label.name == name.label()) {
+            return Err(format!("`{}` is one of Swarm's own labels; choose another name", name.label()));
+        }
+        Ok(name)
+    }
+}
+
+impl TryFrom<String> for AgentName {
+    type Error = String;
+
+    fn try_from(text: String) -> Result<Self, String> {
+        text.parse()
+    }
+}
+
+impl fmt::Display for AgentName {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(&self.0)
+    }
+}

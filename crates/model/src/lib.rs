@@ -1,7 +1,29 @@
 //! What Swarm talks about: identifiers, facts read from GitHub, and configuration. No I/O and no clock.
 
+pub mod config;
 mod ids;
+mod issue;
+pub mod labels;
+pub mod marker;
+mod pull;
+mod reason;
+mod record;
+pub mod refs;
+mod repository;
+pub mod text;
 mod time;
 
-pub use ids::{Generation, IssueNumber, PrNumber, RepoName, Sha};
+pub use config::Config;
+pub use ids::{AgentName, Generation, IssueNumber, PrNumber, RepoName, Sha};
+pub use issue::{Actor, Blocker, BlockerState, Comment, Issue};
+pub use labels::Labels;
+pub use pull::{
+    Check, CheckState, InlineComment, MergeState, Mergeable, PrState, PrSummary, PullRequest, Review, ReviewState,
+};
+pub use reason::{Handoff, Reason};
+pub use record::{Ask, Counters, Event, Purpose, Record, RecordError, Resumed, Run, State, caps};
+pub use repository::{BranchRules, DefaultBranch, MergeMethod, Repository, RequiredCheck, Role};
 pub use time::{Span, Timestamp};
+
+/// The commit status that holds the review gate.
+pub const GATE: &str = "swarm/review";

@@ -1,0 +1,87 @@
+//! Keeping other people's text as text.
+
+/// CRLF and CR become LF.
+pub fn unix_lines(text: &str) -> String {
+    text.replace("\r\n", "\n").replace('\r', "\n")
+}
+
+/// Control characters and the marks that reorder text.
+fn is_control(c: char) -> bool {
+    c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+}
+
+/// Safe to print on a terminal: lines and tabs stay, and every other control character is spelled out.
+pub fn printable(text: &str) -> String {
+    let mut safe = String::with_capacity(text.len());
+    for c in unix_lines(text).chars() {
+        if is_control(c) && !matches!(c, '\n' | '\t') { safe.extend(c.escape_unicode()) } else { safe.push(c) }
+    }
+    safe
+}
+
+/// Printable, on one line, and at most `limit` characters.
+pub fn line(text: &str, limit: usize) -> String {
+    let line = printable(text).split_whitespace().collect::<Vec<_>>().join(" ");
+    if line.chars().count() <= limit {
+        return line;
+    }
+    line.chars().take(limit.saturating_sub(1)).chain(['…']).collect()
+}
+
+/// One line of Markdown, also within a table cell, that shows `text` and can format, embed or summon nothing.
+pub fn markdown(text: &str) -> String {
+    let mut safe = String::with_capacity(text.len());
+    for c in line(text, 2000).chars() {
+        match c {
+            '<' => safe.push_str("&lt;"),
+            '>' => safe.push_str("&gt;"),
+            '&' => safe.push_str("&amp;"),
+            // Bots match their handle in the raw text, so not even a code span hides it from them.
+            '@' => safe.push_str("@\u{200b}"),
+            '\\' | '`' | '*' | '_' | '[' | ']' | '|' | '~' | '$' => safe.extend(['\\', c]),
+            _ => safe.push(c),
+        }
+    }
+    safe
+}
+
+/// Like [`markdown`], for our own sentences: a plain `command` or `label` keeps its code span.
+pub fn prose(text: &str) -> String {
+    let plain =
+        |span: &str| !span.is_empty() && span.chars().all(|c| c.is_ascii_alphanumeric() || " -_:./=".contains(c));
+    let pieces: Vec<&str> = text.split('`').collect();
+    if pieces.len().is_multiple_of(2) || !pieces.iter().skip(1).step_by(2).all(|span| plain(span)) {
+        return markdown(text);
+    }
+    markdown(text).split("\\`").enumerate().fold(String::new(), |done, (index, piece)| match index % 2 {
+        0 => done + piece,
+        _ => done + "`" + &piece.replace('\\', "") + "`",
+    })
+}
+
+/// `1 file`, `2 files`.
+pub fn count(number: usize, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn markdown_formats_and_summons_nothing() {
+        assert_eq!(markdown("a|b\n<img> [x](y) @bot"), "a\\|b &lt;img&gt; \\[x\\](y) @\u{200b}bot");
+    }
+
+    #[test]
+    fn prose_keeps_only_plain_code_spans() {
+        assert_eq!(prose("run `swarm resume 7` for a_b"), "run `swarm resume 7` for a\\_b");
+        assert_eq!(prose("`@bot` <b>"), "\\`@\u{200b}bot\\` &lt;b&gt;");
+        assert_eq!(prose("a ` b"), "a \\` b");
+    }
+
+    #[test]
+    fn terminal_escapes_are_spelled_out() {
+        assert_eq!(printable("a\u{1b}[2J\r\nb"), "a\\u{1b}[2J\nb");
+    }
+}

@@ -1,0 +1,3 @@
+//! Everything that Swarm says to GitHub.
+
+pub mod http;

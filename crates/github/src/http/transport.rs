@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use futures_util::future::LocalBoxFuture;
+use serde::Deserialize;
 
 /// One exchange. It decodes gzip and uses the proxy variables, but never follows a redirect or resends.
 pub trait Transport {
@@ -67,7 +68,7 @@ impl Response {
 }
 
 /// Why there is no answer. The client decides from this whether sending again is safe and useful.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
 pub enum Fault {
     /// No connection was made, so the server saw nothing.
     Unreachable,
@@ -81,7 +82,7 @@ pub enum Fault {
     Setup,
 }
 
-#[derive(Clone, Debug, thiserror::Error)]
+#[derive(Clone, Debug, Deserialize, thiserror::Error)]
 #[error("{message}")]
 pub struct TransportError {
     pub fault: Fault,

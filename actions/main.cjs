@@ -1,0 +1,59 @@
+// Loads the WASM module and lends it what it cannot do for itself. Every decision is made in crates/wasm.
+// Most of an Action's time is Node starting, so this is CommonJS and requires things only when they are used.
+
+const { appendFileSync, readFileSync, writeFileSync } = require("node:fs");
+const { send } = require("./transport.cjs");
+
+const STDOUT = 1;
+
+/**
+ * Whether two versions of a file mean the same. The parsers are loaded at the first call.
+ * @param {string} path
+ * @param {Uint8Array} before
+ * @param {Uint8Array} after
+ * @returns {boolean}
+ */
+function equivalent(path, before, after) {
+  const bindings = require.resolve(`${__dirname}/syntax.cjs`);
+  const parsers = require(bindings);
+  try {
+    return parsers.equivalent(path, before, after);
+  } catch {
+    // A trap leaves the instance in an unknown state, so the next call gets a new one. In doubt, a change is material.
+    delete require.cache[bindings];
+    return false;
+  }
+}
+
+/** The other side of this is `Host` in crates/wasm/src/host.rs. */
+const host = {
+  send,
+  equivalent,
+  /** @param {string} name */
+  env: (name) => process.env[name],
+  /** @param {string} path */
+  read: (path) => readFileSync(path, "utf8"),
+  append: appendFileSync,
+  /** @param {string} text */
+  print: (text) => writeFileSync(STDOUT, text),
+  uptime: () => process.uptime(),
+  /** @param {number} milliseconds */
+  sleep: (milliseconds) => new Promise((resolve) => setTimeout(resolve, milliseconds)),
+  /** @param {number} status */
+  exit: (status) => process.exit(status),
+};
+
+/**
+ * Runs one Action, which ends the process.
+ * @param {string} action
+ */
+function run(action) {
+  // A trap with no panic behind it, such as running out of memory, cannot be reported from inside the module.
+  process.on("uncaughtException", (error) => {
+    host.print(`::error::Swarm crashed: ${String(error).replace(/[%#\r\n]/g, " ")}\n`);
+    host.exit(1);
+  });
+  require(`${__dirname}/swarm.cjs`).run(action, host);
+}
+
+module.exports = { host, run };

@@ -1,5 +1,6 @@
 //! What Swarm talks about: identifiers, facts read from GitHub, and configuration. No I/O and no clock.
 
+mod case;
 pub mod config;
 mod ids;
 mod issue;
@@ -13,6 +14,7 @@ mod repository;
 pub mod text;
 mod time;
 
+pub use case::{Activity, Case};
 pub use config::Config;
 pub use ids::{AgentName, Generation, IssueNumber, PrNumber, RepoName, Sha};
 pub use issue::{Actor, Blocker, BlockerState, Comment, Issue};
@@ -20,7 +22,7 @@ pub use labels::Labels;
 pub use pull::{
     Check, CheckState, InlineComment, MergeState, Mergeable, PrState, PrSummary, PullRequest, Review, ReviewState,
 };
-pub use reason::{Handoff, Reason};
+pub use reason::{Exit, Handoff, Reason, Stop};
 pub use record::{Ask, Counters, Event, Purpose, Record, RecordError, Resumed, Run, State, caps};
 pub use repository::{BranchRules, DefaultBranch, MergeMethod, Repository, RequiredCheck, Role};
 pub use time::{Span, Timestamp};

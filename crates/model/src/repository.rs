@@ -4,12 +4,12 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Actor, Check, Comment, Config, GATE, IssueNumber, Labels, Sha};
+use crate::{Actor, Check, Comment, Config, GATE, IssueNumber, Labels, PrNumber, Sha};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
 #[serde(rename_all = "SCREAMING_SNAKE_CASE")]
 pub enum Role {
-    #[serde(alias = "TRIAGE", alias = "TRIAGE_PLUS")]
+    #[serde(alias = "TRIAGE", alias = "TRIAGE_PLUS", alias = "MODERATE")]
     Read,
     Write,
     Maintain,
@@ -69,6 +69,8 @@ pub struct Repository {
     pub merge_methods: Vec<MergeMethod>,
     /// The open issues that carry the pause label.
     pub paused_by: Vec<IssueNumber>,
+    /// The highest number that a pull request has so far.
+    pub newest_pr: PrNumber,
     /// Labels known to exist. There may be more.
     pub labels: Labels,
     /// By login. It covers everybody whose marker is in the facts that were read with it.
@@ -87,6 +89,11 @@ impl Repository {
     /// Whether a writer or an installed App posted it: the ones who can run Swarm here.
     pub fn is_ours(&self, comment: &Comment) -> bool {
         comment.author.as_ref().is_some_and(|author| author.bot || self.has_role(author, Role::Write))
+    }
+
+    /// Whether the token is a workflow's `GITHUB_TOKEN`, whose merges start no CI and whose comments bots ignore.
+    pub fn is_workflow_token(&self) -> bool {
+        self.viewer == Actor::parse("github-actions[bot]")
     }
 
     /// The method to merge with under `rules`, if any is allowed.

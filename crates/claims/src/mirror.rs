@@ -1,0 +1,46 @@
+//! The labels that follow from the ledger. Triage adds those that follow from a pull request.
+
+use swarm_model::labels::{self, LabelChange};
+use swarm_model::{Case, Event, Issue, State};
+
+use crate::intake;
+
+/// `just_freed` says that the caller itself ended a live claim, so the issue's labels need not show that there was one.
+pub fn labels(case: &Case, just_freed: bool) -> LabelChange {
+    let (issue, record) = (&case.issue, &case.record);
+    let mut change = LabelChange::default();
+    let mut set = |name: &str, wanted| change.set(&issue.labels, name, wanted);
+
+    if case.open_pr().is_none() {
+        labels::TRIAGED.iter().for_each(|name| set(name, false));
+    } else if record.state == State::Working {
+        labels::NEXT_STEPS.iter().for_each(|name| set(name, false));
+    }
+    for agent in &record.agents {
+        set(&agent.label(), case.is_live() && record.agent.as_ref() == Some(agent));
+    }
+
+    // An issue that was never ours, or that a person has taken over, keeps the status that people gave it.
+    let taken_over = intake::check_unassigned(issue, &[record.login.as_deref()]).is_err();
+    let left_behind = issue.labels.has(labels::IN_PROGRESS) && record.login.is_some() && !taken_over;
+    if case.is_live() {
+        set(labels::READY, false);
+        set(labels::IN_PROGRESS, issue.labels.foreign_status().is_none());
+    } else if just_freed || left_behind {
+        set(labels::IN_PROGRESS, false);
+        if record.event == Event::Finish {
+            set(labels::ROUND_2, false);
+            if record.handoff.is_none() {
+                set(labels::HUMAN, false);
+            }
+        } else if record.handoff.is_none() && !issue.labels.has(labels::HUMAN) && may_be_ready(issue) {
+            set(labels::READY, true);
+        }
+    }
+    change
+}
+
+/// Whether `status:ready` may be put back without overruling a person.
+pub fn may_be_ready(issue: &Issue) -> bool {
+    issue.open && intake::blocking_label(issue).is_none()
+}

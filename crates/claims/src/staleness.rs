@@ -1,0 +1,82 @@
+//! Whether a worker is still alive, by GitHub's clock alone.
+
+use serde::{Deserialize, Serialize};
+use swarm_model::{Activity, Case, Comment, Generation, Repository, Sha, State, Timestamp, marker};
+
+const KIND: &str = "stamp";
+
+#[derive(Serialize, Deserialize)]
+struct Stamp {
+    generation: Generation,
+    tip: Option<Sha>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Liveness {
+    /// Last heard from at this time.
+    Alive(Timestamp),
+    /// Nothing dates the claim or its tip. Keep it and stamp it, which bounds the wait.
+    Undated,
+    /// Only the branch's activity can tell.
+    NeedsActivity,
+    /// Silent since this time.
+    Stale(Timestamp),
+}
+
+/// A worker, or whoever made a branch by hand, has the issue to itself.
+pub fn is_held(case: &Case) -> bool {
+    case.record.state == State::Working || (case.is_orphan() && case.open_pr().is_none())
+}
+
+/// The one-line comment whose creation time dates this generation and this tip.
+pub fn stamp(case: &Case) -> String {
+    let record = &case.record;
+    let marker = marker::write(KIND, &Stamp { generation: record.generation, tip: case.branch.clone() });
+    match record.agent.as_ref().filter(|_| case.is_live()) {
+        Some(agent) => format!("{marker}Generation {}: {} by {agent}.", record.generation, record.purpose),
+        None => {
+            format!("{marker}This issue has a work branch that no claim accounts for. It is archived if it stays idle.")
+        }
+    }
+}
+
+pub fn is_stamp(comment: &Comment) -> bool {
+    marker::read::<Stamp>(KIND, &comment.body).is_some()
+}
+
+/// Judges a held issue. `activity` is its branch's newest feed entries, if they have been read.
+pub fn judge(repo: &Repository, case: &Case, activity: Option<&[Activity]>, now: Timestamp) -> Liveness {
+    let record = &case.record;
+    let stamps: Vec<(Timestamp, Option<Sha>)> = (case.issue.comments.iter())
+        .filter(|comment| repo.is_ours(comment) && !comment.edited_by_other)
+        // An orphan has no generation of its own, so stamps from before the last record date something else.
+        .filter(|comment| case.is_live() || comment.created_at > record.at)
+        .filter_map(|comment| Some((comment.created_at, marker::read::<Stamp>(KIND, &comment.body)?)))
+        .filter(|(_, stamp)| stamp.generation == record.generation)
+        .map(|(at, stamp)| (at, stamp.tip))
+        .collect();
+    let Some(stamped) = stamps.iter().map(|(at, _)| *at).max() else { return Liveness::Undated };
+    let is_recent = |at| now.since(at) <= repo.config.stale_after;
+
+    // A fenced push records GitHub's time, which spares reading the feed.
+    let heard = if case.is_live() && record.active_at <= now { stamped.max(record.active_at) } else { stamped };
+    if is_recent(heard) {
+        return Liveness::Alive(heard);
+    }
+    let Some(tip) = &case.branch else { return Liveness::Stale(heard) };
+    let Some(activity) = activity else { return Liveness::NeedsActivity };
+    let heard = activity.iter().map(|entry| entry.at).fold(heard, Timestamp::max);
+    if is_recent(heard) {
+        Liveness::Alive(heard)
+    } else if pushed_at(activity, tip).is_some() || stamps.iter().any(|(_, stamped)| stamped.as_ref() == Some(tip)) {
+        Liveness::Stale(heard)
+    } else {
+        Liveness::Undated
+    }
+}
+
+/// When `tip` was pushed, if the feed has caught up with it.
+pub fn pushed_at(activity: &[Activity], tip: &Sha) -> Option<Timestamp> {
+    let newest = activity.iter().map(|entry| entry.at).max()?;
+    activity.iter().any(|entry| entry.at == newest && entry.after == *tip).then_some(newest)
+}

@@ -48,6 +48,12 @@ impl Sha {
     }
 }
 
+impl AsRef<str> for Sha {
+    fn as_ref(&self) -> &str {
+        &self.0
+    }
+}
+
 impl TryFrom<String> for Sha {
     type Error = String;
 

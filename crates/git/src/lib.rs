@@ -1,0 +1,15 @@
+//! The one place that runs git. Nothing here prompts, and no error holds a credential.
+
+mod checkout;
+mod command;
+mod error;
+mod push;
+mod remote;
+mod remote_url;
+
+pub use checkout::Git;
+pub use command::{Command, Output};
+pub use error::{GitError, Result};
+pub use push::Pushed;
+pub use remote::Remote;
+pub use remote_url::RemoteUrl;

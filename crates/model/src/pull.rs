@@ -70,7 +70,7 @@ pub struct Check {
     /// The Actions workflow's name, and the event that started it.
     pub workflow: Option<String>,
     pub event: Option<String>,
-    /// A status's description.
+    /// A status's description, or a check run's title, summary and text: a review bot may give its result there.
     pub description: String,
     pub url: Option<String>,
 }

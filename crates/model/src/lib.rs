@@ -2,6 +2,7 @@
 
 mod case;
 pub mod config;
+pub mod diff;
 mod ids;
 mod issue;
 pub mod labels;

@@ -99,6 +99,7 @@ impl Config {
     }
 
     fn check(&self) -> Result<(), ConfigError> {
+        self.scope.check()?;
         for (key, span) in [("stale_after", self.stale_after), ("idle_after", self.idle_after)] {
             if span < Span::minutes(1) {
                 return Err(ConfigError::new(format!("`{key}` is {span}; make it at least 1m")));

@@ -1,3 +1,62 @@
-//! Everything that Swarm says to GitHub.
+//! Everything that Swarm says to GitHub. A read gives complete facts or fails: unknown is never none.
 
+mod activity;
+mod branch;
+mod edits;
 pub mod http;
+mod issues;
+mod ledger;
+mod proposals;
+mod pulls;
+mod query;
+mod refs;
+mod repository;
+
+pub use edits::Edits;
+pub use issues::Tagged;
+pub use ledger::Entry;
+pub use proposals::Merged;
+pub use pulls::Head;
+pub use refs::Written;
+use swarm_model::{Exit, RepoName, Stop, Timestamp};
+
+use crate::http::Client;
+
+/// One repository, through one client.
+pub struct GitHub {
+    pub client: Client,
+    pub repo: RepoName,
+}
+
+impl GitHub {
+    /// GitHub's time at its newest answer.
+    pub fn now(&self) -> Result<Timestamp, Stop> {
+        Ok(self.client.now()?)
+    }
+
+    /// The REST path of something in this repository.
+    pub fn path(&self, rest: &str) -> String {
+        format!("/repos/{}/{rest}", self.repo)
+    }
+}
+
+impl From<http::Error> for Stop {
+    fn from(error: http::Error) -> Self {
+        let (exit, code) = match &error {
+            http::Error::Setup(_) => (Exit::Usage, "bad_setup"),
+            http::Error::RateLimited { .. } => (Exit::Failed, "rate_limited"),
+            error if error.status() == Some(401) => (Exit::Failed, "bad_token"),
+            error if error.is_forbidden() => (Exit::Failed, "forbidden"),
+            _ => (Exit::Failed, "github"),
+        };
+        let next = error.hint().map_or_else(String::new, |hint| {
+            let mut letters = hint.chars();
+            letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).chain(['.']).collect()
+        });
+        Self::new(exit, code, error.to_string(), next)
+    }
+}
+
+fn unexpected(what: impl Into<String>) -> Stop {
+    http::Error::Unexpected(what.into()).into()
+}

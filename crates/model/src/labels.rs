@@ -60,6 +60,8 @@ pub struct Label {
     pub id: String,
     /// In lower case, with no space around the colon.
     pub name: String,
+    /// As the repository spells it.
+    pub spelling: String,
 }
 
 /// The form in which label names are compared.
@@ -69,7 +71,7 @@ pub fn normal(name: &str) -> String {
 
 impl Labels {
     pub fn insert(&mut self, id: &str, name: &str) {
-        self.0.push(Label { id: id.into(), name: normal(name) });
+        self.0.push(Label { id: id.into(), name: normal(name), spelling: name.into() });
     }
 
     pub fn remove(&mut self, name: &str) {
@@ -82,6 +84,11 @@ impl Labels {
 
     pub fn has(&self, name: &str) -> bool {
         self.0.iter().any(|label| label.name == name)
+    }
+
+    /// How `name` is spelled here, or `name` itself if it is new.
+    pub fn spelling(&self, name: &str) -> String {
+        self.0.iter().find(|label| label.name == name).map_or(name, |label| &label.spelling).into()
     }
 
     pub fn with_prefix<'a>(&'a self, prefix: &'a str) -> impl Iterator<Item = &'a str> {
@@ -102,7 +109,9 @@ impl Labels {
 /// Labels by name alone, each its own id.
 impl<'a> FromIterator<&'a str> for Labels {
     fn from_iter<I: IntoIterator<Item = &'a str>>(names: I) -> Self {
-        Self(names.into_iter().map(|name| Label { id: name.into(), name: normal(name) }).collect())
+        let mut labels = Self::default();
+        names.into_iter().for_each(|name| labels.insert(name, name));
+        labels
     }
 }
 

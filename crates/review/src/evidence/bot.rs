@@ -31,6 +31,8 @@ struct Part {
     minor: Vec<Finding>,
     /// Finished, in the bot's own words, and about a known head.
     can_pass: bool,
+    /// Somebody else changed its text, and may have taken findings out of it.
+    edited: bool,
     dismissed: bool,
 }
 
@@ -47,7 +49,8 @@ impl Part {
             Says::Nothing
         };
         let can_pass = !edited && says != Says::OutOfQuota && !profile.unfinished.matches(&text);
-        let mut part = Self { text: text.clone(), says, blocking: vec![], minor: vec![], can_pass, dismissed: false };
+        let mut part =
+            Self { text: text.clone(), says, blocking: vec![], minor: vec![], can_pass, edited, dismissed: false };
         for found in profile.summary_finding.all(&text) {
             part.add(Finding::general(found), profile.worst_severity(found).filter(|_| !edited));
         }
@@ -142,7 +145,9 @@ fn weigh(reviewer: &Reviewer, parts: Vec<Placed>) -> Vec<Evidence> {
     let listed: Vec<Sha> =
         parts.iter().filter(|(.., part)| part.has_findings()).map(|(head, ..)| head.clone()).collect();
     let mut evidence: Vec<Evidence> = Vec::new();
+    let tampered: Vec<Sha> = parts.iter().filter(|(.., part)| part.edited).map(|(head, ..)| head.clone()).collect();
     for (head, at, mut part) in parts {
+        part.can_pass &= part.says == Says::Approved || !tampered.contains(&head);
         if part.says == Says::Objection && !listed.contains(&head) {
             part.blocking.push(Finding::general(&part.text));
         }

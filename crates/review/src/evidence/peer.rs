@@ -50,7 +50,11 @@ impl Event {
         if writers().any(is_this_run) {
             return true;
         }
-        if record.runs.iter().any(|run| is_this_run(run) && run.agent == self.reviewer) {
+        // The ledger drops a run that ended with nothing pushed, as a reviewer's does if it dies after its verdict.
+        let was_dropped = !record.runs.iter().any(is_this_run)
+            && self.generation <= Some(record.generation)
+            && record.runs.first().is_some_and(|first| Some(first.generation) < self.generation);
+        if was_dropped || record.runs.iter().any(|run| is_this_run(run) && run.agent == self.reviewer) {
             return false;
         }
         match writers().find(|run| run.heads.contains(&self.head)) {

@@ -78,9 +78,7 @@ impl Event {
             text::markdown(&self.path),
             self.commit,
         );
-        if !body.is_empty() {
-            review += &format!("\n{fence}markdown\n{body}\n{fence}\n");
-        }
+        review += &format!("\n{fence}markdown\n{body}\n{fence}\n");
         match review.chars().count().saturating_sub(MAX_CHARS) {
             0 => Ok(review),
             excess => Err(TooLong { excess }),

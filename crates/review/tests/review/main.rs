@@ -1,0 +1,9 @@
+//! One test binary, so that the crate is linked once.
+
+#![allow(clippy::unwrap_used)]
+
+mod evidence;
+mod facts;
+mod fuzz;
+mod presets;
+mod verdict;

@@ -6,6 +6,7 @@ mod error;
 mod push;
 mod remote;
 mod remote_url;
+pub mod verdict;
 
 pub use checkout::Git;
 pub use command::{Command, Output};

@@ -2,6 +2,8 @@
 
 pub mod event;
 pub(crate) mod findings;
+pub mod record;
 
 pub use event::{Event, TooLong, Verdict};
 pub use findings::{blocks, findings};
+pub use record::{Content, ReviewRecord};

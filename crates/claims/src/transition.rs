@@ -36,7 +36,8 @@ impl Transition {
     fn begin(case: &Case, event: Event, now: Timestamp) -> Self {
         let housekeeping = matches!(event, Event::Reap | Event::Ask | Event::HandOff);
         let active_at = if housekeeping { case.record.active_at } else { now };
-        let record = Record { issue: case.number(), event, at: now, active_at, note: None, ..case.record.clone() };
+        let (issue, sequence) = (case.number(), case.record.sequence.saturating_add(1));
+        let record = Record { issue, sequence, event, at: now, active_at, note: None, ..case.record.clone() };
         Self { record, branch: case.branch.clone(), archive: None }
     }
 

@@ -82,9 +82,13 @@ impl GitHub {
         let ((mut repo, mut values), tip) = try_join(facts, self.ref_tip(&name)).await?;
         let hinted = hint.and_then(|_| values.pop());
         let mut case = self.read_case(&repo, number, values, None).await?;
-        match hinted.filter(|commit| tip.as_ref() == hint && !commit.is_null()) {
-            Some(commit) => (case.record, case.ledger) = (ledger::record(number, &commit)?, tip),
-            None => self.load_record(&mut case, tip).await?,
+        let hinted = hinted.and_then(|commit| ledger::record(number, &commit).ok());
+        if hinted.is_none() || tip.as_ref() != hint {
+            self.load_record(&mut case, tip).await?;
+        }
+        // A ref can still read as it was before the write that gave us the hint.
+        if let Some(record) = hinted.filter(|record| record.sequence > case.record.sequence) {
+            (case.record, case.ledger) = (record, hint.cloned());
         }
         self.learn_roles(&mut repo, case.issue.comments.iter().collect()).await?;
         Ok((repo, case))

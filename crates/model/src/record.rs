@@ -115,6 +115,8 @@ pub struct Resumed {
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Record {
     pub issue: IssueNumber,
+    /// Its place in the chain, from 1. It tells a stale read from a newer record.
+    pub sequence: u32,
     pub event: Event,
     pub state: State,
     pub generation: Generation,

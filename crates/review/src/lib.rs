@@ -1,9 +1,20 @@
 //! Who has reviewed what, and what follows from it. No I/O and no clock.
 
+mod checks;
+mod decide;
 mod evidence;
+mod legs;
+mod plan;
 mod profile;
 mod profiles;
+mod rounds;
+pub mod standing;
 pub mod verdict;
 
+pub use checks::Checks;
+pub use decide::{Facts, IDLE, decide, heads_to_compare};
 pub use evidence::{Evidence, Finding, Outcome, Reviewer, gather};
+pub use legs::{PeerSeat, Wanted};
+pub use plan::{Gate, Plan, Step};
 pub use profiles::{PEER, PERSON, Profiles, Request};
+pub use rounds::{blocked_heads, rounds};

@@ -11,6 +11,7 @@ mod pulls;
 mod query;
 mod refs;
 mod repository;
+mod reviews;
 
 pub use edits::Edits;
 pub use issues::Tagged;

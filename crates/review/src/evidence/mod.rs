@@ -9,6 +9,7 @@ use std::fmt;
 use serde::Serialize;
 use swarm_model::{AgentName, InlineComment, PullRequest, Record, Review, ReviewState, Sha, Timestamp, text};
 
+pub(crate) use self::peer::is_from_writer;
 use crate::Profiles;
 use crate::verdict::event::Event;
 

@@ -32,7 +32,7 @@ pub(super) fn read(
 
 /// An App is no collaborator, so GitHub may not say that it can push. One that opened this pull request or wrote
 /// its ledger evidently runs Swarm here. Any other App may only be repeating what an outsider told it.
-fn is_from_writer(pr: &PullRequest, record: &Record, review: &Review) -> bool {
+pub(crate) fn is_from_writer(pr: &PullRequest, record: &Record, review: &Review) -> bool {
     let Some(author) = &review.author else { return false };
     let claimed = record.login.as_deref().is_some_and(|login| Actor::parse(login).login == author.login);
     if author.bot {

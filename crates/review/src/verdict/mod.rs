@@ -2,8 +2,10 @@
 
 pub mod event;
 pub(crate) mod findings;
+mod posted;
 pub mod record;
 
 pub use event::{Event, TooLong, Verdict};
 pub use findings::{blocks, findings};
+pub use posted::{Posted, posted};
 pub use record::{Content, ReviewRecord};

@@ -2,6 +2,7 @@
 
 mod checkout;
 mod command;
+mod diff;
 mod error;
 mod push;
 mod remote;

@@ -2,6 +2,9 @@
 
 mod activity;
 mod branch;
+mod diff_objects;
+mod diff_push;
+mod diff_size;
 mod edits;
 pub mod http;
 mod issues;
@@ -13,6 +16,8 @@ mod refs;
 mod repository;
 mod reviews;
 
+pub use diff_push::{Comparison, Comparisons};
+pub use diff_size::SizedPull;
 pub use edits::Edits;
 pub use issues::Tagged;
 pub use ledger::Entry;

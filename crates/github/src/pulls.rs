@@ -37,7 +37,7 @@ fn timeline_list() -> List {
     pr_list("timelineItems(itemTypes:[REVIEW_DISMISSED_EVENT,REMOVED_FROM_MERGE_QUEUE_EVENT],", selection.into())
 }
 
-fn field(number: PrNumber, selection: &str) -> Vec<Field> {
+pub(crate) fn field(number: PrNumber, selection: &str) -> Vec<Field> {
     vec![Field { alias: format!("pr{number}"), selection: format!("pullRequest(number:{number}){{{selection}}}") }]
 }
 
@@ -125,10 +125,14 @@ impl GitHub {
         items(&repo["open"]).map(head).collect()
     }
 
+    pub(crate) fn no_such_pr(&self, number: PrNumber) -> Stop {
+        let message = format!("{} has no pull request #{number}", self.repo);
+        Stop::refused("no_such_pr", message, "Check the number and the repository.")
+    }
+
     async fn read_pull(&self, number: PrNumber, mut values: Vec<Value>) -> Result<PullRequest, Stop> {
         let Some(mut node) = values.pop().filter(|node| !node.is_null()) else {
-            let message = format!("{} has no pull request #{number}", self.repo);
-            return Err(Stop::refused("no_such_pr", message, "Check the number and the repository."));
+            return Err(self.no_such_pr(number));
         };
         let checked = &node["statusCheckRollup"]["commit"]["oid"];
         if !checked.is_null() && *checked != node["headRefOid"] {

@@ -27,14 +27,14 @@ impl GitHub {
         let body = format!(
             "{{viewer{{__typename login}} \
              whole:{REPOSITORY}{{id url isPrivate autoMergeAllowed squashMergeAllowed mergeCommitAllowed rebaseMergeAllowed \
-             config:object(expression:\"HEAD:{config}\"){{...on Blob{{text isTruncated}}}} \
+             {config} \
              defaultBranchRef{{name {rules} target{{oid ...on Commit{{{checks}}}}}}} \
              paused:issues(labels:[\"{paused}\"],states:OPEN,first:100){{nodes{{number}}}} \
              newest:pullRequests(first:1,orderBy:{{field:CREATED_AT,direction:DESC}}){{nodes{{number}}}} \
              labels(first:100){{nodes{{id name}}}} \
              collaborators(first:100){{edges{{permission node{{login}}}}}}}} \
              {REPOSITORY}{{id {more}}}}}{fragment}",
-            config = config::PATH,
+            config = config_selection(),
             rules = rules_selection(),
             checks = checks_selection(),
             paused = labels::PAUSED,
@@ -110,7 +110,11 @@ impl GitHub {
     }
 }
 
-fn parse_config(blob: &Value) -> Result<Config, ConfigError> {
+pub(crate) fn config_selection() -> String {
+    format!("config:object(expression:\"HEAD:{}\"){{...on Blob{{text isTruncated}}}}", config::PATH)
+}
+
+pub(crate) fn parse_config(blob: &Value) -> Result<Config, ConfigError> {
     match blob["text"].as_str() {
         _ if blob.is_null() => Ok(Config::default()),
         Some(_) if blob["isTruncated"] == true => Err(ConfigError::new("the file is too large to read; shorten it")),

@@ -88,3 +88,18 @@ pub fn split_path(path: &str) -> (&str, &str) {
 pub fn join_path(directory: &str, name: &str) -> String {
     if directory.is_empty() { name.to_owned() } else { format!("{directory}/{name}") }
 }
+
+/// What the four commits of a push hold, at every path that either head changes.
+#[derive(Clone, Debug)]
+pub enum PushTrees {
+    Known(Corners<Tree>),
+    /// Why no read can tell, as a phrase.
+    Unknown(String),
+}
+
+impl PushTrees {
+    /// The old head has been discarded, or has nothing in common with the base.
+    pub fn lost(old_head: &Sha) -> Self {
+        Self::Unknown(format!("{} is gone, or shares no history with the base", old_head.short()))
+    }
+}

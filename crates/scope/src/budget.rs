@@ -45,7 +45,7 @@ impl Budget {
             findings.push(Reason::new(
                 "no_size",
                 "there is no size label and no default size, so no budget applies",
-                format!("add a label such as `size:M`, pass `--size`, or set `scope.default_size` in {PATH}"),
+                format!("Add a label such as `size:M`, pass `--size`, or set `scope.default_size` in {PATH}."),
             ));
         }
         Self { size, findings }
@@ -64,7 +64,7 @@ fn smallest(config: &ScopeConfig, labels: &[Labels], findings: &mut Vec<Reason>)
             Ok(size) if sizes.contains(&size) => {}
             Ok(size) => sizes.push(size),
             Err(problem) => {
-                let next = format!("change the label, or add it to `scope.budgets` in {PATH}");
+                let next = format!("Change the label, or add it to `scope.budgets` in {PATH}.");
                 findings.push(Reason::new("unknown_size", problem, next));
             }
         }
@@ -73,7 +73,7 @@ fn smallest(config: &ScopeConfig, labels: &[Labels], findings: &mut Vec<Reason>)
     if sizes.len() > 1 {
         let names: Vec<_> = sizes.iter().map(|size| format!("`{}`", size.label())).collect();
         let message = format!("there are {} size labels ({}); the smallest applies", names.len(), names.join(", "));
-        findings.push(Reason::new("several_sizes", message, "remove all but one"));
+        findings.push(Reason::new("several_sizes", message, "Remove all but one."));
     }
     sizes.into_iter().next()
 }
@@ -177,7 +177,7 @@ fn incompleteness(diff: &Diff) -> Option<Reason> {
         (0, lines) => format!("GitHub does not say which files hold {}", count(lines as usize, "added line")),
         (files, _) => format!("GitHub lists only {listed} of the {} changed files", listed + files),
     };
-    let next = "split the pull request, or count it in a checkout with `swarm scope --base BRANCH`";
+    let next = "Split the pull request, or count it in a checkout with `swarm scope --base BRANCH`.";
     Some(Reason::new("incomplete", format!("the count is incomplete: {gap}"), next))
 }
 

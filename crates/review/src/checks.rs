@@ -29,16 +29,17 @@ impl Checks {
             // A status does not say which App posted it.
             check.name == rule.name && rule.app_id.zip(check.app_id).is_none_or(|(wanted, app)| wanted == app)
         };
-        let counts = |check: &&Check| match required.is_empty() {
-            true => !is_ours(check) && !profiles.owns_check(check),
-            false => required.iter().any(|rule| meets(check, rule)),
-        };
+        let is_required = |check: &Check| required.iter().any(|rule| meets(check, rule));
+        let is_ci = |check: &Check| !is_ours(check) && !profiles.owns_check(check);
+        // Requiring the scope guard or a review bot does not make every test optional.
+        let requires_ci = required.iter().any(|rule| checks.iter().filter(|check| meets(check, rule)).all(is_ci));
+        let counts = |check: &&Check| is_required(check) || (!requires_ci && is_ci(check));
         let counted = newest(checks.iter().filter(counts));
         let in_state = |state| counted.iter().copied().filter(move |check| check.state == state);
         let missing = required.iter().filter(|rule| !counted.iter().any(|check| meets(check, rule))).map(|it| &it.name);
         let pending: Vec<String> = in_state(CheckState::Pending).map(|it| &it.name).chain(missing).cloned().collect();
         let failed: Vec<Check> = in_state(CheckState::Failed).cloned().collect();
-        let has_run = !ci || !required.is_empty() || in_state(CheckState::Passed).next().is_some();
+        let has_run = !ci || requires_ci || in_state(CheckState::Passed).any(is_ci);
         Self {
             green: failed.is_empty() && pending.is_empty() && has_run,
             changed_at: counted.iter().filter_map(|check| check.at).max(),

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use swarm_claims::intake;
+use swarm_claims::{approval, intake};
 use swarm_model::{
     Case, Handoff, MergeState, Mergeable, PullRequest, Purpose, Reason, Repository, Sha, State, Timestamp, caps, labels,
 };
@@ -29,7 +29,7 @@ pub struct Facts<'a> {
 
 /// The earlier heads whose clean reviews survive if the pushes since were not material.
 pub fn heads_to_compare<'a>(pr: &PullRequest, evidence: &'a [Evidence]) -> BTreeSet<&'a Sha> {
-    let clean = legs::standing(evidence).into_iter().filter(|it| it.outcome == Outcome::Clean);
+    let clean = legs::standing(pr, evidence).into_iter().filter(|it| it.outcome == Outcome::Clean);
     clean.map(|it| &it.head).filter(|head| **head != pr.head).collect()
 }
 
@@ -67,7 +67,7 @@ impl<'a> View<'a> {
     fn of(facts: &'a Facts<'a>) -> Self {
         let Facts { repo, case, pr, profiles, evidence, .. } = *facts;
         let (blocks, clean): (Vec<_>, Vec<_>) =
-            legs::standing(evidence).into_iter().partition(|it| it.outcome == Outcome::Blocking);
+            legs::standing(pr, evidence).into_iter().partition(|it| it.outcome == Outcome::Blocking);
         let holds = |it: &&Evidence| it.head == pr.head || facts.same_change.contains(&it.head);
         let clean: Vec<_> = clean.into_iter().filter(holds).map(|it| &it.reviewer).collect();
         let by_hand = if case.issue.labels.has(labels::ROUND_2) { caps::ROUNDS } else { 0 };
@@ -139,10 +139,15 @@ impl<'a> View<'a> {
             return Step::Wait(reason);
         }
         let step = self.amend().or_else(|| self.repair()).unwrap_or_else(|| self.review_or_merge());
+        if step.purpose().is_none() {
+            return step;
+        }
+        // A run that `take` would refuse must not be asked for, or the issue would wait for it for ever.
         let ours = [case.record.login.as_deref(), self.facts.pr.author.as_ref().map(|it| it.login.as_str())];
-        match intake::check_unassigned(&case.issue, &ours) {
-            Err(reason) if matches!(step, Step::Amend | Step::Repair) => Step::Wait(reason),
-            _ => step,
+        match (intake::check_unassigned(&case.issue, &ours).and_then(|()| approval::require(repo, &case.issue)), step) {
+            (Ok(()), step) => step,
+            (Err(_), Step::Review(wanted)) => Step::Review(Wanted { peer: None, ..wanted }),
+            (Err(reason), _) => Step::Wait(reason),
         }
     }
 

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Serialize;
-use swarm_model::{AgentName, Purpose, Span, Timestamp, caps, labels};
+use swarm_model::{AgentName, PullRequest, Purpose, Span, Timestamp, caps, labels};
 
 use crate::{Evidence, Facts, Outcome, PEER, PERSON, Reviewer};
 
@@ -34,9 +34,16 @@ pub struct PeerSeat {
 }
 
 /// Each reviewer's last word, unless it was dismissed.
-pub(crate) fn standing(evidence: &[Evidence]) -> Vec<&Evidence> {
-    let read = evidence.iter().filter(|it| it.outcome != Outcome::OutOfQuota);
-    let last: BTreeMap<&Reviewer, &Evidence> = read.map(|it| (&it.reviewer, it)).collect();
+pub(crate) fn standing<'a>(pr: &PullRequest, evidence: &'a [Evidence]) -> Vec<&'a Evidence> {
+    let position = |it: &Evidence| pr.commits.iter().position(|commit| *commit == it.head);
+    let mut last: BTreeMap<&Reviewer, &Evidence> = BTreeMap::new();
+    for next in evidence.iter().filter(|it| it.outcome != Outcome::OutOfQuota) {
+        let kept = last.entry(&next.reviewer).or_insert(next);
+        // A clean result for an older head can arrive late, and knows nothing of what was found since.
+        if next.outcome == Outcome::Blocking || position(next) >= position(kept) {
+            *kept = next;
+        }
+    }
     last.into_values().filter(|it| !it.dismissed).collect()
 }
 

@@ -65,7 +65,7 @@ pub fn comment(
     item("Blocked by", names(plan.blocks.iter().map(|it| format!("{} at {}", it.reviewer, it.head.short())).collect()));
     item("Changed materially since", names(material_since.iter().map(|head| head.short().into()).collect()));
 
-    let minor: Vec<_> = crate::legs::standing(evidence).into_iter().flat_map(|it| &it.minor).collect();
+    let minor: Vec<_> = crate::legs::standing(pr, evidence).into_iter().flat_map(|it| &it.minor).collect();
     if !minor.is_empty() {
         let count = text::count(minor.len(), "finding");
         let _ = write!(body, "\n<details><summary>{count} below the floor, and not owed</summary>\n\n");

@@ -2,8 +2,12 @@
 
 #![allow(clippy::unwrap_used)]
 
+mod caps;
+mod decide;
 mod evidence;
 mod facts;
 mod fuzz;
 mod presets;
 mod verdict;
+mod walk;
+mod world;

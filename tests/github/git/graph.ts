@@ -23,7 +23,9 @@ export class Graph {
 
   /** The length of the longest chain to a root. An ancestor is always shallower, which bounds every walk. */
   private depth(oid: string): number {
-    const stack = this.depths.has(oid) ? [] : [oid];
+    const known = this.depths.get(oid);
+    if (known) return known;
+    const stack = [oid];
     while (stack.length > 0) {
       const { oid: top, parents } = this.store.commit(stack[stack.length - 1]);
       const unknown = parents.filter((parent) => !this.depths.has(parent));
@@ -75,7 +77,13 @@ export class Graph {
   }
 
   isAncestor(ancestor: string, descendant: string): boolean {
-    return this.mergeBase(ancestor, descendant) === ancestor;
+    const floor = this.depth(ancestor);
+    const seen = new Set([descendant]);
+    for (const oid of seen) {
+      if (oid === ancestor) return true;
+      if (this.depth(oid) > floor) for (const parent of this.store.commit(oid).parents) seen.add(parent);
+    }
+    return false;
   }
 
   compare(base: string, head: string) {

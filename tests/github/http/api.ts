@@ -11,7 +11,7 @@ import type { Fault, LoggedRequest } from "./traffic.ts";
 
 const API_VERSIONS = ["2022-11-28", "2026-03-10"];
 const CONTENT_CHANGES = ["issue_opened", "pull_opened", "comment", "review"];
-const CONTENT_MUTATIONS = /\b(addComment|createIssue|createPullRequest|addPullRequestReview)\s*\(/;
+const CONTENT_MUTATIONS = /\b(addComment|createIssue|createPullRequest|addPullRequestReview)\s*\(/g;
 const CONTENT_PATHS = /\/(issues|pulls|comments|reviews|replies)$/;
 
 /** `token` is undefined when the credentials are bad, and `rest.body` when the body is not JSON. */
@@ -66,10 +66,9 @@ function limited(hub: Hub, limits: Limits, token: Token, request: ApiRequest, fa
   if (fault.rateLimit === "primary") limits.setBudget(token, resource, 0, fault.retryAfterS ?? 60);
   const enforced = hub.switches.primaryLimits || fault.rateLimit;
   if (enforced && limits.budget(token, resource).remaining === 0) return primaryRefusal(logged, token.account);
-  const createsContent = plan
-    ? CONTENT_MUTATIONS.test(logged.body)
-    : rest.method === "POST" && CONTENT_PATHS.test(rest.path);
-  const wait = limits.overSecondary(token.account, logged, createsContent, request.concurrent);
+  const posts = rest.method === "POST" && CONTENT_PATHS.test(rest.path);
+  const content = plan?.isMutation ? (logged.body.match(CONTENT_MUTATIONS)?.length ?? 0) : Number(posts);
+  const wait = limits.overSecondary(token.account, logged, content, request.concurrent);
   if (wait > 0 && hub.switches.secondaryLimits) return secondaryRefusal(wait);
 
   const seen = hub.history.length;

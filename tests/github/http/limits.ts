@@ -22,6 +22,10 @@ export type Breach = { login: string; limit: string; at: number };
 
 export const resourceOf = ({ kind }: LoggedRequest): Resource => (kind === "graphql" ? "graphql" : "core");
 
+function pointsOf({ kind, write }: LoggedRequest): [keyof typeof SECONDARY, number] {
+  return [kind === "graphql" ? "GraphQL points a minute" : "REST points a minute", write ? WRITE_POINTS : 1];
+}
+
 export function primaryRefusal(request: LoggedRequest, account: Account): Reply {
   const message = `API rate limit exceeded for ${account.kind === "Bot" ? "installation" : "user"} ID ${account.id}.`;
   if (request.kind !== "graphql") return { status: 403, body: { message, status: "403" } };
@@ -81,28 +85,24 @@ export class Limits {
   }
 
   /** Notes any secondary limit that a request goes over, and returns the seconds that it should have waited. */
-  overSecondary(account: Account, request: LoggedRequest, createsContent: boolean, concurrent: number): number {
+  overSecondary(account: Account, request: LoggedRequest, content: number, concurrent: number): number {
     const now = this.hub.now();
-    const points = request.write ? WRITE_POINTS : 1;
-    const demands: [keyof typeof SECONDARY, number][] = [
-      [request.kind === "graphql" ? "GraphQL points a minute" : "REST points a minute", points],
-    ];
-    if (createsContent) demands.push(["content a minute", 1], ["content an hour", 1]);
+    const demands = [pointsOf(request)];
+    if (content > 0) demands.push(["content a minute", content], ["content an hour", content]);
     const over = demands.find(
       ([name, amount]) => this.meter(account, name).total + amount > SECONDARY[name].limit,
     )?.[0];
     const limit = over ?? (concurrent > MAX_CONCURRENT ? "concurrent requests" : undefined);
     if (!limit) return 0;
     this.breaches.push({ login: account.login, limit, at: now });
-    return over ? Math.ceil((this.meter(account, over).spent[0].at + SECONDARY[over].window - now) / 1000) : 1;
+    if (!over) return 1;
+    const oldest = this.meter(account, over).spent[0]?.at ?? now;
+    return Math.ceil((oldest + SECONDARY[over].window - now) / 1000);
   }
 
-  countSecondary(account: Account, { kind, write, content }: LoggedRequest): void {
-    this.count(
-      account,
-      kind === "graphql" ? "GraphQL points a minute" : "REST points a minute",
-      write ? WRITE_POINTS : 1,
-    );
+  countSecondary(account: Account, request: LoggedRequest): void {
+    const { content } = request;
+    this.count(account, ...pointsOf(request));
     if (content === 0) return;
     this.count(account, "content a minute", content);
     this.count(account, "content an hour", content);

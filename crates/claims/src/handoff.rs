@@ -8,7 +8,7 @@ use crate::intake;
 const KIND: &str = "handoff";
 
 /// One hand-off: the same cause after more work, or after a resume, is another.
-#[derive(PartialEq, Serialize, Deserialize)]
+#[derive(PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 struct Occasion {
     code: String,
     generation: Generation,
@@ -36,21 +36,26 @@ pub fn comment(case: &Case, handoff: &Handoff) -> String {
 
 const LEAD: &str = "**This needs a person:** ";
 
-/// The comments that already announce this hand-off. Two triages at once can leave more than one.
-pub fn announcements<'a>(repo: &'a Repository, case: &'a Case, handoff: &Handoff) -> Vec<&'a Comment> {
-    let occasion = Occasion::of(case, handoff);
-    let same = |comment: &&Comment| marker::read(KIND, &comment.body).as_ref() == Some(&occasion);
-    case.issue.comments.iter().filter(|comment| repo.is_ours(comment)).filter(same).collect()
+fn announcements<'a>(repo: &'a Repository, issue: &'a Issue) -> impl Iterator<Item = (&'a Comment, Occasion)> {
+    issue.comments.iter().filter(|it| repo.is_ours(it)).filter_map(|it| Some((it, marker::read(KIND, &it.body)?)))
+}
+
+pub fn is_announced(repo: &Repository, case: &Case, handoff: &Handoff) -> bool {
+    announcements(repo, &case.issue).any(|(_, occasion)| occasion == Occasion::of(case, handoff))
+}
+
+/// The comments that announce a hand-off a second time, as two triages at once can.
+pub fn repeats<'a>(repo: &'a Repository, issue: &'a Issue) -> Vec<&'a Comment> {
+    let mut seen = std::collections::BTreeSet::new();
+    announcements(repo, issue).filter_map(|(comment, occasion)| (!seen.insert(occasion)).then_some(comment)).collect()
 }
 
 /// The newest hand-off that the issue's comments announce, as plain text again.
 pub fn last_announced(repo: &Repository, issue: &Issue) -> Option<Handoff> {
-    issue.comments.iter().rev().filter(|comment| repo.is_ours(comment)).find_map(|comment| {
-        let occasion: Occasion = marker::read(KIND, &comment.body)?;
-        let body = text::unix_lines(&comment.body);
-        let (message, next) = body.split_once(LEAD)?.1.split_once(".\n\n")?;
-        Some(Handoff::new(&occasion.code, plain(message), plain(next)))
-    })
+    let (comment, occasion) = announcements(repo, issue).last()?;
+    let body = text::unix_lines(&comment.body);
+    let (message, next) = body.split_once(LEAD)?.1.split_once(".\n\n")?;
+    Some(Handoff::new(&occasion.code, plain(message), plain(next)))
 }
 
 fn plain(markdown: &str) -> String {

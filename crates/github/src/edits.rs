@@ -2,7 +2,7 @@
 
 use futures_util::future::join;
 use serde_json::{Map, Value, json};
-use swarm_model::{GATE, IssueNumber, Labels, MergeMethod, PullRequest, Repository, Sha, Stop, text};
+use swarm_model::{GATE, IssueNumber, Labels, MergeMethod, PullRequest, Repository, Sha, Stop};
 
 use crate::GitHub;
 use crate::http::{Error, Method, Resend};
@@ -46,8 +46,13 @@ impl Edits {
         }
     }
 
+    /// A label that was added by name a moment ago has no id yet, and is left for the next triage.
     pub fn remove_labels(&mut self, issue_id: &str, current: &Labels, names: &[String]) {
-        let ids: Vec<&str> = current.iter().filter(|it| names.contains(&it.name)).map(|it| it.id.as_str()).collect();
+        let ids: Vec<&str> = current
+            .iter()
+            .filter(|it| names.contains(&it.name) && !it.id.is_empty())
+            .map(|it| it.id.as_str())
+            .collect();
         if !ids.is_empty() {
             self.mutations.push(("removeLabelsFromLabelable", json!({ "labelableId": issue_id, "labelIds": ids })));
         }
@@ -119,7 +124,7 @@ impl GitHub {
     /// Publishes the gate on a commit.
     pub async fn set_gate(&self, commit: &Sha, open: bool, description: &str) -> Result<(), Stop> {
         let state = if open { "success" } else { "pending" };
-        let body = json!({ "context": GATE, "state": state, "description": text::line(description, 140) });
+        let body = json!({ "context": GATE, "state": state, "description": description });
         self.client
             .write::<Value>(Method::Post, &self.path(&format!("statuses/{commit}")), &body, Resend::Safe)
             .await?;

@@ -12,8 +12,8 @@ use crate::{GitHub, ledger};
 /// An issue found by one of its labels.
 #[derive(Clone, Debug)]
 pub struct Tagged {
-    pub id: String,
     pub number: IssueNumber,
+    pub open: bool,
     pub labels: Labels,
 }
 
@@ -184,11 +184,11 @@ impl GitHub {
 
     /// The same for open and closed issues, with only their labels.
     pub async fn tagged(&self, wanted: &[&str]) -> Result<(Repository, Vec<Tagged>), Stop> {
-        let selection = "id number labels(first:100){nodes{id name}}".into();
+        let selection = "number state labels(first:100){nodes{id name}}".into();
         let (repo, nodes) = self.listing(&labelled_list(wanted, "[OPEN,CLOSED]", selection)).await?;
         let tagged = |mut node: Value| {
-            let (id, number) = (read(take(&mut node, "id"))?, read(take(&mut node, "number"))?);
-            Ok(Tagged { id, number, labels: labels(&node["labels"]["nodes"]) })
+            let (number, open) = (read(take(&mut node, "number"))?, node["state"] == "OPEN");
+            Ok(Tagged { number, open, labels: labels(&node["labels"]["nodes"]) })
         };
         Ok((repo, nodes.into_iter().map(tagged).collect::<Result<_, Stop>>()?))
     }

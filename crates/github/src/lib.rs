@@ -53,6 +53,7 @@ impl From<http::Error> for Stop {
             http::Error::RateLimited { .. } => (Exit::Failed, "rate_limited"),
             error if error.status() == Some(401) => (Exit::Failed, "bad_token"),
             error if error.is_forbidden() => (Exit::Failed, "forbidden"),
+            error if error.has_kind("UNPROCESSABLE") => (Exit::Failed, "unprocessable"),
             _ => (Exit::Failed, "github"),
         };
         let next = error.hint().map_or_else(String::new, |hint| {

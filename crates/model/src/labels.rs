@@ -74,8 +74,12 @@ impl Labels {
         self.0.push(Label { id: id.into(), name: normal(name), spelling: name.into() });
     }
 
-    pub fn remove(&mut self, name: &str) {
-        self.0.retain(|label| label.name != name);
+    /// The labels after `change`. `known` gives the ids of those that are added.
+    pub fn apply(&mut self, change: &LabelChange, known: &Labels) {
+        self.0.retain(|label| !change.remove.contains(&label.name));
+        for name in &change.add {
+            self.insert(known.iter().find(|label| label.name == *name).map_or("", |label| &label.id), name);
+        }
     }
 
     pub fn iter(&self) -> impl Iterator<Item = &Label> {

@@ -75,6 +75,25 @@ pub struct Check {
     pub url: Option<String>,
 }
 
+impl Check {
+    /// A commit status.
+    pub fn status(name: &str, state: CheckState, description: String, at: Timestamp) -> Self {
+        let (name, at) = (name.into(), Some(at));
+        Self {
+            name,
+            state,
+            at,
+            id: None,
+            source: None,
+            app_id: None,
+            workflow: None,
+            event: None,
+            description,
+            url: None,
+        }
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "SCREAMING_SNAKE_CASE")]
 pub enum ReviewState {

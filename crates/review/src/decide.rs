@@ -89,13 +89,16 @@ impl<'a> View<'a> {
     fn hold(&self) -> Result<(), Reason> {
         let Facts { repo, case, pr, .. } = *self.facts;
         if case.record.state == State::Working {
-            let message = format!("a worker holds the claim (generation {})", case.record.generation);
-            return Err(Reason::new("working", message, "It submits, releases, or is reaped."));
+            return Err(Reason::new("working", Gate::held().description, "It submits, releases, or is reaped."));
         }
         intake::check_running(repo)?;
         intake::check_unedited(repo, case)?;
         intake::check_open(&case.issue)?;
         intake::check_unblocked(&case.issue)?;
+        // A pull request shows its old head for a moment after a push, and that one has been answered.
+        if case.branch.as_ref() != Some(&pr.head) {
+            return Err(Reason::new("moving", "the pull request does not show the branch's tip yet", "Push again."));
+        }
         if pr.draft {
             return Err(Reason::new("draft", "the pull request is a draft", "Mark it ready for review."));
         }

@@ -15,6 +15,13 @@ pub struct Gate {
     pub description: String,
 }
 
+impl Gate {
+    /// The gate while a worker holds the claim.
+    pub fn held() -> Self {
+        Self { open: false, description: "a worker holds the claim".into() }
+    }
+}
+
 /// The one thing that happens next.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[serde(tag = "kind", rename_all = "snake_case")]

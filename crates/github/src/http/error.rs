@@ -64,7 +64,8 @@ impl Error {
         self.status() == Some(403) || self.has_kind("FORBIDDEN") || self.has_kind("INSUFFICIENT_SCOPES")
     }
 
-    fn has_kind(&self, kind: &str) -> bool {
+    /// Whether it holds a GraphQL error of this type.
+    pub fn has_kind(&self, kind: &str) -> bool {
         matches!(self, Self::Graphql(errors) if errors.iter().any(|error| error.kind.as_deref() == Some(kind)))
     }
 

@@ -14,13 +14,14 @@ use crate::repository::{config_selection, parse_config};
 
 const LABELS: &str = "labels(first:100){nodes{id name}}";
 const SIZE: &str = "number state baseRefOid baseRef{target{oid}} headRefOid headRefName isCrossRepository \
+                    mergeCommit{oid parents(first:1){nodes{oid}}} \
                     additions changedFiles files(first:100){nodes{path additions deletions changeType}}";
 
 /// What a pull request's size is judged from.
 #[derive(Clone, Debug)]
 pub struct SizedPull {
     pub number: PrNumber,
-    /// The base branch's tip: now if it is open, else when it was last updated.
+    /// The base branch's tip: now if it is open, or else just before it ended.
     pub base: Sha,
     pub head: Sha,
     pub labels: Labels,
@@ -121,7 +122,11 @@ fn read_sized(mut node: Value, closes: Result<Vec<(IssueNumber, Labels)>, Stop>)
         .filter(|files| files.len() == changed_files && files.iter().all(|file| file.change_type != "RENAMED"));
     let changed =
         |it: File| ChangedFile { path: it.path, previous_path: None, added: it.additions, deleted: it.deletions };
-    let tip = sha(&node["baseRef"]["target"]["oid"]).filter(|_| node["state"] == "OPEN");
+    let merge = &node["mergeCommit"];
+    let tip = match node["state"].as_str() {
+        Some("OPEN") => sha(&node["baseRef"]["target"]["oid"]),
+        _ => sha(&merge["parents"]["nodes"][0]["oid"]).filter(|_| merge["oid"] != node["headRefOid"]),
+    };
     let own_branch = node["headRefName"].as_str().filter(|_| node["isCrossRepository"] == false);
     Ok(SizedPull {
         work_issue: own_branch.and_then(refs::issue_of_branch),

@@ -2,6 +2,7 @@
 
 mod activity;
 mod branch;
+mod diff_history;
 mod diff_objects;
 mod diff_push;
 mod diff_size;
@@ -16,6 +17,7 @@ mod refs;
 mod repository;
 mod reviews;
 
+pub use diff_history::MergedPull;
 pub use diff_push::{Comparison, Comparisons};
 pub use diff_size::SizedPull;
 pub use edits::Edits;

@@ -5,6 +5,7 @@ use serde::Serialize;
 use crate::{Generation, IssueNumber, Sha};
 
 pub const BRANCHES: &str = "refs/heads/agent/issue-";
+pub const LEDGERS: &str = "refs/swarm/issues/";
 pub const LIVE: &str = "refs/swarm/live/";
 
 /// The work branch's short name.
@@ -19,7 +20,7 @@ pub fn branch(issue: IssueNumber) -> String {
 
 /// The chain of records; never deleted.
 pub fn ledger(issue: IssueNumber) -> String {
-    format!("refs/swarm/issues/{issue}")
+    format!("{LEDGERS}{issue}")
 }
 
 /// The ledger's tip again, while the issue is claimed.

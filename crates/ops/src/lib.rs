@@ -1,6 +1,7 @@
 //! Each operation once, as read, decide, write. The CLI and the Actions only gather arguments and show the report.
 
 pub mod approve;
+pub mod audit;
 pub mod claim;
 pub mod ledger;
 pub mod log;
@@ -10,6 +11,7 @@ pub mod reap;
 mod report;
 pub mod reserve;
 pub mod resume;
+pub mod scope;
 pub mod settle;
 pub mod submit;
 pub mod survey;

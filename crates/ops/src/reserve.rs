@@ -26,9 +26,7 @@ pub async fn reserve(swarm: &Swarm, name: &AgentName) -> Result<Reserved, Stop> 
     let (repo, mut reserved) = try_join(github.repository(), github.matching_refs(&directory)).await?;
     let tip = &repo.default_branch.tip;
     let files = match repo.config.numbers.get(name.as_str()) {
-        Some(folder) => {
-            github.folder(tip, folder.trim().replace('\\', "/").trim_start_matches("./").trim_matches('/')).await?
-        }
+        Some(folder) => github.folder(tip, folder).await?,
         None => Vec::new(),
     };
     let (mut lowest, mut unexplained) = (1, 0);

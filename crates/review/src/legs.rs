@@ -34,7 +34,7 @@ pub struct PeerSeat {
 }
 
 /// Each reviewer's last word, unless it was dismissed.
-pub(crate) fn standing<'a>(pr: &PullRequest, evidence: &'a [Evidence]) -> Vec<&'a Evidence> {
+pub fn standing<'a>(pr: &PullRequest, evidence: &'a [Evidence]) -> Vec<&'a Evidence> {
     let position = |it: &Evidence| pr.commits.iter().position(|commit| *commit == it.head);
     let mut last: BTreeMap<&Reviewer, &Evidence> = BTreeMap::new();
     for next in evidence.iter().filter(|it| it.outcome != Outcome::OutOfQuota) {

@@ -14,7 +14,7 @@ pub mod verdict;
 pub use checks::Checks;
 pub use decide::{Facts, IDLE, decide, heads_to_compare};
 pub use evidence::{Evidence, Finding, Outcome, Reviewer, gather};
-pub use legs::{PeerSeat, Wanted};
+pub use legs::{PeerSeat, Wanted, standing as last_words};
 pub use plan::{Gate, Plan, Step};
 pub use profiles::{PEER, PERSON, Profiles, Request};
 pub use rounds::{blocked_heads, rounds};

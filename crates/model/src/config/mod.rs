@@ -92,6 +92,9 @@ impl Config {
         })?;
         config.reviewers = config.reviewers.iter().map(|leg| normal(leg)).collect();
         config.numbers = normal_keys(config.numbers)?;
+        for folder in config.numbers.values_mut() {
+            *folder = folder.trim().replace('\\', "/").trim_start_matches("./").trim_matches('/').into();
+        }
         config.profiles = normal_keys(config.profiles)?;
         config.agents = normal_keys(config.agents)?;
         config.check()?;

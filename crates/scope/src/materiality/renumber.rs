@@ -30,7 +30,7 @@ struct RecordPath<'a> {
 impl<'a> RecordPath<'a> {
     fn parse(path: &'a str, folder: &str) -> Option<Self> {
         let (directory, name) = split_path(path);
-        if directory != folder.trim().trim_start_matches("./").trim_matches('/') || !is_prose(name) {
+        if directory != folder || !is_prose(name) {
             return None;
         }
         let (prefix, digits, after) = split_at_number(name)?;

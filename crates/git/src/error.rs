@@ -28,3 +28,9 @@ impl GitError {
         move |cause| Self::File { path: path.into(), cause }
     }
 }
+
+impl From<GitError> for swarm_model::Stop {
+    fn from(error: GitError) -> Self {
+        Self::failed("git", error.to_string(), "")
+    }
+}

@@ -87,6 +87,13 @@ pub struct RepoName {
     pub name: String,
 }
 
+impl RepoName {
+    /// GitHub ignores letter case in both parts.
+    pub fn is(&self, other: &Self) -> bool {
+        self.owner.eq_ignore_ascii_case(&other.owner) && self.name.eq_ignore_ascii_case(&other.name)
+    }
+}
+
 impl FromStr for RepoName {
     type Err = String;
 

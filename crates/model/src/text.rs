@@ -59,6 +59,27 @@ pub fn prose(text: &str) -> String {
     })
 }
 
+/// Safe in an Actions runner's log, which obeys `::command::` at the start of a line and `##[command]` anywhere.
+pub fn without_workflow_commands(text: &str) -> String {
+    let defuse = |line: &str| match line.trim_start().starts_with("::") {
+        true => line.replacen("::", ": :", 1),
+        false => line.into(),
+    };
+    unix_lines(text).replace("##[", "## [").split('\n').map(defuse).collect::<Vec<String>>().join("\n")
+}
+
+/// The same JSON value, spelled so that neither a terminal nor a runner finds a command in it.
+pub fn inert_json(json: &str) -> String {
+    let mut safe = String::with_capacity(json.len());
+    for c in json.replace("##[", "#\\u0023[").chars() {
+        match is_control(c) {
+            true => safe.extend(c.encode_utf16(&mut [0; 2]).iter().map(|unit| format!("\\u{unit:04x}"))),
+            false => safe.push(c),
+        }
+    }
+    safe
+}
+
 /// `1 file`, `2 files`.
 pub fn count(number: usize, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
@@ -78,6 +99,15 @@ mod tests {
         assert_eq!(prose("run `swarm resume 7` for a_b"), "run `swarm resume 7` for a\\_b");
         assert_eq!(prose("`@bot` <b>"), "\\`@\u{200b}bot\\` &lt;b&gt;");
         assert_eq!(prose("a ` b"), "a \\` b");
+    }
+
+    #[test]
+    fn workflow_commands_are_defused() {
+        assert_eq!(without_workflow_commands("a::b\r  ::error::x ##[group]"), "a::b\n  : :error::x ## [group]");
+        let value = serde_json::json!("##[x] \u{9b}\u{e0041}");
+        let inert = inert_json(&value.to_string());
+        assert!(inert.is_ascii() && !inert.contains("##["));
+        assert_eq!(serde_json::from_str::<serde_json::Value>(&inert).unwrap(), value);
     }
 
     #[test]

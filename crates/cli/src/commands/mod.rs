@@ -1,0 +1,56 @@
+//! One module for each command: its arguments, whose comments are its help, and a `run`.
+
+mod approve;
+mod check;
+mod claim;
+mod log;
+mod merge;
+mod pause;
+mod push;
+mod reap;
+mod release;
+mod reserve;
+mod resume;
+mod submit;
+mod triage;
+
+use swarm_ops::Rendered;
+
+use crate::context::Context;
+
+#[derive(clap::Subcommand)]
+pub enum Command {
+    Approve(approve::Args),
+    Claim(claim::Args),
+    Check(check::Args),
+    Push(push::Args),
+    Submit(submit::Args),
+    Release(release::Args),
+    Reserve(reserve::Args),
+    Merge(merge::Args),
+    Pause(pause::Args),
+    Resume(resume::Args),
+    Triage(triage::Args),
+    Reap(reap::Args),
+    Log(log::Args),
+}
+
+impl Command {
+    pub async fn run(self, context: &Context) -> Rendered {
+        match self {
+            Self::Approve(args) => context.render(args.run(context).await),
+            Self::Claim(args) => context.render(args.run(context).await),
+            Self::Check(args) => context.render(args.run(context).await),
+            Self::Push(args) => context.render(args.run(context).await),
+            Self::Submit(args) => context.render(args.run(context).await),
+            Self::Release(args) => context.render(args.run(context).await),
+            Self::Reserve(args) => context.render(args.run(context).await),
+            Self::Merge(args) => context.render(args.run(context).await),
+            Self::Pause(args) => context.render(args.run(context).await),
+            Self::Resume(args) => args.run(context).await,
+            Self::Triage(args) => context.render(args.run(context).await),
+            Self::Reap(args) => context.render(args.run(context).await),
+            Self::Log(args) => context.render(args.run(context).await),
+        }
+    }
+}

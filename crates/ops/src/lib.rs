@@ -16,6 +16,7 @@ pub mod settle;
 pub mod submit;
 pub mod survey;
 pub mod triage;
+pub mod verdict;
 pub mod worker;
 
 use std::cell::{Cell, RefCell};

@@ -13,6 +13,7 @@ mod reserve;
 mod resume;
 mod submit;
 mod triage;
+pub mod verdict;
 
 use swarm_ops::Rendered;
 
@@ -25,6 +26,7 @@ pub enum Command {
     Check(check::Args),
     Push(push::Args),
     Submit(submit::Args),
+    Verdict(verdict::Args),
     Release(release::Args),
     Reserve(reserve::Args),
     Merge(merge::Args),
@@ -43,6 +45,7 @@ impl Command {
             Self::Check(args) => context.render(args.run(context).await),
             Self::Push(args) => context.render(args.run(context).await),
             Self::Submit(args) => context.render(args.run(context).await),
+            Self::Verdict(args) => context.render(args.run(context).await),
             Self::Release(args) => context.render(args.run(context).await),
             Self::Reserve(args) => context.render(args.run(context).await),
             Self::Merge(args) => context.render(args.run(context).await),

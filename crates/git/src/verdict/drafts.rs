@@ -1,6 +1,6 @@
 //! The local files of saves that have not finished. A cycle number is allocated by writing one.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
@@ -12,10 +12,13 @@ use super::placement::cycle_of;
 use super::{Placement, SaveError, StatusLock, home};
 use crate::{Git, GitError, Result};
 
+/// An issue's files, by cycle. One that is not a record still holds its number.
+pub(super) type Cycles = BTreeMap<u32, Option<ReviewRecord>>;
+
 /// A record on this machine's disk.
 #[derive(Clone, Debug)]
 pub struct Draft {
-    pub record: ReviewRecord,
+    pub cycle: u32,
     pub file: PathBuf,
 }
 
@@ -31,18 +34,18 @@ impl Drafts {
     }
 
     /// Adopts the draft that has this content, or writes one. Its cycle is none of `taken` and no other draft's.
-    pub fn allocate(
+    pub(super) fn allocate(
         &self,
         _status: &StatusLock,
         content: &Content,
         now: Timestamp,
-        taken: &BTreeSet<u32>,
-    ) -> Result<Draft, SaveError> {
+        taken: &Cycles,
+    ) -> Result<(Draft, ReviewRecord), SaveError> {
         let drafts = self.read()?;
-        let earlier = drafts.iter().find_map(|(cycle, record)| Some((*cycle, holding(record, content)?.saved_at)));
+        let earlier = holding(&drafts, content).map(|(cycle, record)| (cycle, record.saved_at));
         let cycle = match earlier {
-            Some((cycle, _)) if !taken.contains(&cycle) => cycle,
-            _ => (taken.iter().chain(drafts.keys()).max().unwrap_or(&0).checked_add(1))
+            Some((cycle, _)) if !taken.contains_key(&cycle) => cycle,
+            _ => (taken.keys().chain(drafts.keys()).max().unwrap_or(&0).checked_add(1))
                 .ok_or_else(|| SaveError::OutOfCycles(self.placement.folder()))?,
         };
         let file = self.file(cycle);
@@ -52,26 +55,24 @@ impl Drafts {
         }
         let record = ReviewRecord { cycle, saved_at: earlier.map_or(now, |(_, at)| at), content: content.clone() };
         write_whole(&file, &record.encode()).map_err(GitError::file(&file))?;
-        Ok(Draft { record, file })
+        Ok((Draft { cycle, file }, record))
     }
 
     /// The draft that has this content.
-    pub fn find(&self, content: &Content) -> Result<Option<PathBuf>> {
-        let found = self.read()?.into_iter().find(|(_, record)| holding(record, content).is_some());
-        Ok(found.map(|(cycle, _)| self.file(cycle)))
+    pub fn find(&self, content: &Content) -> Result<Option<Draft>> {
+        Ok(holding(&self.read()?, content).map(|(cycle, _)| Draft { cycle, file: self.file(cycle) }))
     }
 
     /// Removes the draft of a save that has finished.
     pub fn discard(&self, _status: &StatusLock, content: &Content) -> Result<()> {
-        self.find(content)?.map_or(Ok(()), |file| fs::remove_file(&file).map_err(GitError::file(&file)))
+        self.find(content)?.map_or(Ok(()), |Draft { file, .. }| fs::remove_file(&file).map_err(GitError::file(&file)))
     }
 
     fn file(&self, cycle: u32) -> PathBuf {
         self.home.join(self.placement.path(cycle))
     }
 
-    /// A file that is not a record still holds its number.
-    fn read(&self) -> Result<BTreeMap<u32, Option<ReviewRecord>>> {
+    fn read(&self) -> Result<Cycles> {
         let folder = self.home.join(self.placement.folder());
         let read = || {
             fs::create_dir_all(&folder)?;
@@ -89,8 +90,9 @@ impl Drafts {
     }
 }
 
-fn holding<'a>(record: &'a Option<ReviewRecord>, content: &Content) -> Option<&'a ReviewRecord> {
-    record.as_ref().filter(|record| record.content == *content)
+/// The cycle that holds `content`, with its record.
+pub(super) fn holding<'a>(cycles: &'a Cycles, content: &Content) -> Option<(u32, &'a ReviewRecord)> {
+    cycles.iter().find_map(|(cycle, file)| Some((*cycle, file.as_ref().filter(|record| record.content == *content)?)))
 }
 
 /// Nobody ever sees half a file.

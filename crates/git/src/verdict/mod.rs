@@ -12,6 +12,8 @@ pub use locks::{Lease, QUEUE_WAIT, Queue, StatusLock};
 pub use placement::{Placement, place};
 pub use store::{Base, Durable, Pending, Store};
 
+use swarm_model::{Exit, Stop};
+
 use crate::{Git, GitError};
 
 /// Why a record is not durable.
@@ -31,6 +33,23 @@ pub enum SaveError {
     Missing { governed: String, path: String },
     #[error("no cycle number is left in {0}; remove the file with the highest one")]
     OutOfCycles(String),
+}
+
+impl From<SaveError> for Stop {
+    fn from(error: SaveError) -> Self {
+        const AGAIN: &str = "Run the same command again.";
+        const ALLOW: &str = "Allow pushes to it, or set `ref` under `[verdicts]` in .github/swarm.toml.";
+        let (exit, code, next) = match &error {
+            SaveError::Git(_) => (Exit::Failed, "git", ""),
+            SaveError::StatusBusy(_) => (Exit::Busy, "busy", AGAIN),
+            SaveError::Rejected { .. } => (Exit::Failed, "rejected", ALLOW),
+            SaveError::Lost(_) | SaveError::Beaten { .. } | SaveError::Missing { .. } => {
+                (Exit::Failed, "not_durable", AGAIN)
+            }
+            SaveError::OutOfCycles(_) => (Exit::Failed, "too_large", ""),
+        };
+        Self::new(exit, code, error.to_string(), next)
+    }
 }
 
 /// Linked worktrees share this folder, and neither `git add` nor `git clean` reaches it.

@@ -1,12 +1,12 @@
 //! Puts a record on the governed ref. It uses plumbing and a private index, so the user's files stay as they are.
 
-use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
 use swarm_model::refs::RefUpdate;
 use swarm_model::{Sha, Timestamp};
 use swarm_review::verdict::{Content, ReviewRecord};
 
+use super::drafts::{Cycles, holding};
 use super::placement::cycle_of;
 use super::{Draft, Drafts, Lease, Placement, SaveError, StatusLock};
 use crate::{Git, GitError, Pushed, Remote, Result};
@@ -62,17 +62,17 @@ impl Store<'_> {
         let mut tip = if seen == base.seen { base.tip } else { seen };
         for _ in 0..MAX_ATTEMPTS {
             let records = self.records(tip.as_ref()).await?;
-            if let (Some(tip), Some(cycle)) = (&tip, self.cycle_in(&records)) {
+            if let (Some(tip), Some((cycle, _))) = (&tip, holding(&records, self.content)) {
                 self.remember(lease, tip).await;
                 return Ok(Pending { cycle, commit: self.commit_of(tip, cycle).await? });
             }
-            let draft = self.allocate(&records.into_keys().collect(), StatusLock::WAIT).await?;
-            let commit = self.commit(lease, &draft.record, tip.as_ref()).await?;
+            let (_, record) = self.allocate(&records, StatusLock::WAIT).await?;
+            let commit = self.commit(lease, &record, tip.as_ref()).await?;
             let update = RefUpdate { name: governed(), expected: tip.clone(), new: Some(commit.clone()) };
             match self.remote.push_atomic_without_hook(&[update]).await? {
                 Pushed::Applied => {
                     self.remember(lease, &commit).await;
-                    return Ok(Pending { cycle: draft.record.cycle, commit });
+                    return Ok(Pending { cycle: record.cycle, commit });
                 }
                 Pushed::Rejected(words) => return Err(SaveError::Rejected { governed: governed(), words }),
                 Pushed::Mismatch => match self.fetch_tip().await? {
@@ -89,7 +89,7 @@ impl Store<'_> {
         let path = self.placement.path(cycle);
         if let Some(tip) = self.fetch_tip().await?
             && (tip == commit || self.git.is_ancestor(&commit, &tip).await?)
-            && self.cycle_in(&self.records(Some(&tip)).await?) == Some(cycle)
+            && holding(&self.records(Some(&tip)).await?, self.content).is_some_and(|(found, _)| found == cycle)
         {
             return Ok(Durable { cycle, path, commit });
         }
@@ -99,10 +99,10 @@ impl Store<'_> {
     /// Writes the draft and nothing else. It needs neither the queue nor the server.
     pub async fn keep_locally(&self, patience: Duration) -> Result<Draft, SaveError> {
         let records = self.records(self.git.resolve(SEEN).await?.as_ref()).await?;
-        self.allocate(&records.into_keys().collect(), patience).await
+        Ok(self.allocate(&records, patience).await?.0)
     }
 
-    async fn allocate(&self, taken: &BTreeSet<u32>, patience: Duration) -> Result<Draft, SaveError> {
+    async fn allocate(&self, taken: &Cycles, patience: Duration) -> Result<(Draft, ReviewRecord), SaveError> {
         let status = StatusLock::acquire(self.git, self.placement.issue, patience).await?;
         Drafts::of(self.git, self.placement).allocate(&status, self.content, self.now, taken)
     }
@@ -144,14 +144,14 @@ impl Store<'_> {
         Ok(Some(tip))
     }
 
-    /// The issue's files at `tip`, by cycle. One that is not a record still holds its number.
-    async fn records(&self, tip: Option<&Sha>) -> Result<BTreeMap<u32, Option<ReviewRecord>>> {
-        let Some(tip) = tip else { return Ok(BTreeMap::new()) };
+    /// The issue's files at `tip`.
+    async fn records(&self, tip: Option<&Sha>) -> Result<Cycles> {
+        let Some(tip) = tip else { return Ok(Cycles::new()) };
         let folder = format!("{}/", self.placement.folder());
         let names = self.git.command(["ls-tree", "--name-only", tip.as_str(), &folder]).text().await?;
         let cycles: Vec<u32> = names.lines().filter_map(|path| cycle_of(path.strip_prefix(&folder)?)).collect();
         if cycles.is_empty() {
-            return Ok(BTreeMap::new());
+            return Ok(Cycles::new());
         }
         let wanted: String = cycles.iter().map(|cycle| format!("{tip}:{}\n", self.placement.path(*cycle))).collect();
         let batch = self.git.command(["cat-file", "--batch=%(objectsize)"]).stdin(wanted).bytes().await?;
@@ -161,12 +161,6 @@ impl Store<'_> {
             Ok((cycle, str::from_utf8(file).ok().and_then(ReviewRecord::decode)))
         };
         cycles.into_iter().map(read).collect()
-    }
-
-    /// The cycle that already holds this review.
-    fn cycle_in(&self, records: &BTreeMap<u32, Option<ReviewRecord>>) -> Option<u32> {
-        let same = |record: &ReviewRecord| record.content == *self.content;
-        records.iter().find(|(_, record)| record.as_ref().is_some_and(same)).map(|(cycle, _)| *cycle)
     }
 
     /// The commit that wrote a record.

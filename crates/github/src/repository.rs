@@ -119,6 +119,6 @@ pub(crate) fn parse_config(blob: &Value) -> Result<Config, ConfigError> {
         _ if blob.is_null() => Ok(Config::default()),
         Some(_) if blob["isTruncated"] == true => Err(ConfigError::new("the file is too large to read; shorten it")),
         Some(text) => Config::parse(text),
-        None => Err(ConfigError::new("it is not a UTF-8 text file; save it as UTF-8")),
+        None => Err(ConfigError::not_text()),
     }
 }

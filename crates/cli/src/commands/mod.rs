@@ -1,6 +1,7 @@
 //! One module for each command: its arguments, whose comments are its help, and a `run`.
 
 mod approve;
+mod audit;
 mod check;
 mod claim;
 mod log;
@@ -11,6 +12,7 @@ mod reap;
 mod release;
 mod reserve;
 mod resume;
+mod scope;
 mod submit;
 mod triage;
 pub mod verdict;
@@ -33,6 +35,8 @@ pub enum Command {
     Pause(pause::Args),
     Resume(resume::Args),
     Triage(triage::Args),
+    Scope(scope::Args),
+    Audit(audit::Args),
     Reap(reap::Args),
     Log(log::Args),
 }
@@ -52,6 +56,8 @@ impl Command {
             Self::Pause(args) => context.render(args.run(context).await),
             Self::Resume(args) => args.run(context).await,
             Self::Triage(args) => context.render(args.run(context).await),
+            Self::Scope(args) => context.render(args.run(context).await),
+            Self::Audit(args) => context.render(args.run(context).await),
             Self::Reap(args) => context.render(args.run(context).await),
             Self::Log(args) => context.render(args.run(context).await),
         }

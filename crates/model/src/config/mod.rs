@@ -79,6 +79,10 @@ impl ConfigError {
     pub fn new(message: impl Into<String>) -> Self {
         Self { line: None, message: message.into() }
     }
+
+    pub fn not_text() -> Self {
+        Self::new("it is not a UTF-8 text file; save it as UTF-8")
+    }
 }
 
 impl Config {

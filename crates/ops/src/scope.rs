@@ -99,7 +99,13 @@ pub async fn scope(swarm: &Swarm, number: PrNumber, options: &Options) -> Result
 
 pub(crate) async fn labelled_budget(swarm: &Swarm, config: &Config, pull: &SizedPull) -> Result<Budget, Stop> {
     let needs_issue = Budget::needs_issue(&config.scope, &pull.labels);
-    let issues = if needs_issue { swarm.github.issue_labels(pull).await? } else { Vec::new() };
+    let issues = if needs_issue { swarm.github.issue_labels(pull).await } else { Ok(Vec::new()) };
+    let issues = issues.map_err(|mut stop| {
+        if stop.reason.code == "forbidden" {
+            stop.reason.next = "Give the token `issues: read`, or put the size label on the pull request.".into();
+        }
+        stop
+    })?;
     Ok(Budget::from_labels(&config.scope, &pull.labels, &issues))
 }
 

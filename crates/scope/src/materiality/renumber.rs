@@ -138,7 +138,8 @@ impl Line<'_> {
                 .strip_prefix(['.', ':', ')', ']', '|', '-', '–', '—'])
                 .is_some_and(|rest| !rest.starts_with(is_word));
 
-        let in_file_name = record.slug.contains(is_word) && after.starts_with(&record.slug);
+        let in_file_name = record.slug.contains(is_word)
+            && after.strip_prefix(&record.slug).is_some_and(|rest| !rest.starts_with(|c| is_word(c) || c == '-'));
         let after_series = last_word.eq_ignore_ascii_case(&record.series);
         let in_own_title = self.path == record.new_path && self.is_title && opens_line && ends_label;
         let labels_a_link = (opens_line || before.ends_with('[')) && ends_label && after.contains(file_name);

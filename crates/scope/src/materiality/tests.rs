@@ -135,6 +135,7 @@ fn only_the_pull_requests_own_links_follow_a_renumbering() {
         material([&[("i.md", base)], &[("i.md", old), was], &[("i.md", base)], &[("i.md", new), now]])
     };
     assert!(index("", "- [0007](adr/0007-refs.md)", "- [0008](adr/0008-refs.md)").is_empty());
+    assert_eq!(index("", "0007-refs-again.md", "0008-refs-again.md"), ["i.md"]);
     assert_eq!(index("See ADR-7", "See ADR-7", "See ADR-8"), ["i.md"]);
 }
 

@@ -25,6 +25,8 @@ const PLACED: &[&str] = &[
     "biome-ignore-all",
     "cloud-config",
     "eslint ",
+    "eslint-disable",
+    "eslint-enable",
     "eslint-env",
     "exported ",
     "fall through",
@@ -75,6 +77,9 @@ const LINES: &[&str] = &[
     "yaml-language-server:",
 ];
 
+/// Openings that only tools use.
+const MARKS: &[&str] = &["/*:", "//!", "//#", "//~", "//@", "#!", "#@"];
+
 /// Directives that tools find anywhere in a comment.
 const ANYWHERE: &[&str] = &[
     "#nosec",
@@ -93,7 +98,8 @@ const ANYWHERE: &[&str] = &[
     "do not edit",
     "do not submit",
     "_excl_",
-    "eslint-",
+    "eslint-disable",
+    "eslint-enable",
     "nocommit",
     "nocov",
     "nolint",
@@ -107,10 +113,10 @@ const ANYWHERE: &[&str] = &[
 ];
 
 /// Words that turn a tool on or off, as in `c8 ignore next` or `deno-lint-ignore`.
-const SWITCHES: &[&str] = &[
-    "allow", "begin", "disable", "enable", "end", "exclude", "expect", "ignore", "off", "on", "restore", "skip",
-    "start", "stop", "suppress",
-];
+const SWITCHES: &[&str] = &["allow", "disable", "enable", "exclude", "expect", "ignore", "restore", "skip", "suppress"];
+
+/// Switches that are common in prose, and so count only in a very short comment.
+const TOGGLES: &[&str] = &["begin", "end", "off", "on", "start", "stop"];
 
 /// Words that come before a switch in a sentence, as in `we ignore errors`.
 const SENTENCE_OPENERS: &[&str] = &[
@@ -157,7 +163,7 @@ pub fn are_adjacent(source: &str, end: usize, start: usize) -> bool {
 pub fn without_margins(comment: &str) -> String {
     match comment.strip_prefix('#') {
         // Formatters put a space after `#`, and the tools that read words accept either. `#!` and `#:` differ.
-        Some(text) if text.starts_with(char::is_alphabetic) && !text.starts_with("cloud-") => {
+        Some(text) if text.starts_with(|c| !" !#:@".contains(c)) && !text.starts_with("cloud-") => {
             format!("# {}", text.trim_end())
         }
         _ => comment.lines().map(str::trim).collect::<Vec<_>>().join("\n"),
@@ -178,29 +184,33 @@ pub fn names_a_tool(text: &str) -> bool {
 }
 
 fn directive(comment: &str) -> Option<Directive> {
-    let single = |reach| Some(Directive { reach, continues: false });
     let lower = comment.to_ascii_lowercase();
+    let holds = |names: &[&str]| names.iter().any(|name| lower.contains(name));
     let begins = |names: &[&str]| phrases(&lower).any(|phrase| names.iter().any(|name| phrase.starts_with(name)));
-    let is_marked = ["/*!", "/*:", "//!", "//#", "//~", "//@", "#!", "#@"].iter().any(|mark| comment.starts_with(mark));
-    let is_shaped = || phrases(comment).any(has_directive_shape);
-
-    if lower.contains("@ts-ignore") || lower.contains("@ts-expect-error") || lower.contains("-next-line") {
-        single(Reach::NextLine)
-    } else if lower.contains("-line") && (names_a_tool(comment) || is_shaped()) {
-        single(Reach::Line)
-    } else if begins(PLACED) || begins(&["eslint-disable", "eslint-enable"]) || comment.starts_with("/*!") {
-        single(Reach::Place)
+    let (reach, continues) = if holds(&["@ts-ignore", "@ts-expect-error", "-next-line"]) {
+        (Reach::NextLine, false)
+    } else if holds(&["disable-line"]) {
+        (Reach::Line, false)
+    } else if begins(PLACED) || holds(&["code generated", "do not edit"]) || comment.starts_with("/*!") {
+        (Reach::Place, false)
     } else if begins(BLOCKS) {
-        Some(Directive { reach: Reach::Attached, continues: true })
+        (Reach::Attached, true)
     } else if names_a_tool(comment) || begins(LINES) {
-        single(Reach::Line)
+        (Reach::Line, false)
     } else if begins(ATTACHED) {
-        single(Reach::Attached)
-    } else if is_marked || is_shaped() {
-        Some(Directive { reach: Reach::Line, continues: !comment.starts_with("#!") })
+        (Reach::Attached, false)
+    } else if MARKS.iter().any(|mark| comment.starts_with(mark)) {
+        (Reach::Line, false)
+    } else if phrases(comment).any(|phrase| has_directive_shape(phrase) && !is_sentence(phrase)) {
+        (Reach::Line, true)
+    } else if phrases(comment).any(has_directive_shape) {
+        (Reach::Place, false)
     } else {
-        None
-    }
+        return None;
+    };
+    // A comment of many lines has no one line to be about.
+    let reach = if reach == Reach::Line && comment.contains('\n') { Reach::Place } else { reach };
+    Some(Directive { reach, continues })
 }
 
 /// The places where a directive may begin: each line, and after each further comment marker on it.
@@ -214,9 +224,18 @@ fn phrases(comment: &str) -> impl Iterator<Item = &str> {
 }
 
 fn has_directive_shape(phrase: &str) -> bool {
-    let mut words = phrase.split_whitespace();
-    let Some(first) = words.next() else { return false };
-    starts_with_sigil(first) || is_setting(first) || is_switch(first, words.next())
+    let first = phrase.split_whitespace().next().unwrap_or_default();
+    starts_with_sigil(first) || is_setting(first) || is_switch(phrase)
+}
+
+/// Whether `phrase` reads as a labelled sentence, such as `shortcut: the list is already sorted`.
+fn is_sentence(phrase: &str) -> bool {
+    let words: Vec<&str> = phrase.split_whitespace().collect();
+    let is_plain = |word: &&str| word.chars().all(|c| c.is_alphabetic() || c == '\'');
+    words.len() > 4
+        && is_plain(&words[1])
+        && is_plain(&words[2])
+        && !words[..2].iter().any(|word| has_any(word, SWITCHES))
 }
 
 /// `@tag`, `+marker`, `$schema`, `<element>` and the like.
@@ -232,16 +251,26 @@ fn is_setting(word: &str) -> bool {
     let is_name = name.starts_with(|c: char| c.is_ascii_alphabetic())
         && name.chars().all(|c| c.is_ascii_alphanumeric() || "-_./[]".contains(c));
     let is_capitalised_word = name.starts_with(char::is_uppercase) && name.chars().skip(1).all(char::is_lowercase);
-    is_name && !is_one_of(name, PROSE_LABELS) && !(is_capitalised_word && rest.is_empty())
+    is_name && !rest.starts_with(':') && !is_one_of(name, PROSE_LABELS) && !(is_capitalised_word && rest.is_empty())
 }
 
-/// `tool-ignore`, `TOOL_OFF` or `tool ignore`.
-fn is_switch(first: &str, second: Option<&str>) -> bool {
-    let has_switch = |word: &str| word.split(|c: char| !c.is_alphanumeric()).any(|part| is_one_of(part, SWITCHES));
-    let is_compound = first.trim_matches(|c: char| !c.is_alphanumeric()).contains(['-', '_', '.']);
-    let names_something = first.starts_with(char::is_alphabetic) && first.ends_with(char::is_alphanumeric);
-    (is_compound && has_switch(first))
-        || (names_something && !is_one_of(first, SENTENCE_OPENERS) && second.is_some_and(has_switch))
+/// `tool-ignore`, `TOOL_OFF`, `tool off` or `tool ignore next -- reason`.
+fn is_switch(phrase: &str) -> bool {
+    let command = phrase.split(" -").next().and_then(|text| text.split(": ").next()).unwrap_or(phrase);
+    let words: Vec<&str> = command.split_whitespace().collect();
+    let Some(first) = words.first().filter(|word| word.starts_with(char::is_alphabetic)) else { return false };
+    let name = first.split(|c: char| !c.is_alphanumeric() && !"-_.".contains(c)).next().unwrap_or(first);
+    let switches =
+        |word: &str, within: usize| has_any(word, SWITCHES) || (words.len() <= within && has_any(word, TOGGLES));
+    if name.trim_end_matches('.').contains(['-', '_', '.']) && switches(name, 3) {
+        return true;
+    }
+    name == *first && !is_one_of(first, SENTENCE_OPENERS) && (2..=5).contains(&words.len()) && switches(words[1], 2)
+}
+
+/// Whether a part of the compound `word` is one of `parts`.
+fn has_any(word: &str, parts: &[&str]) -> bool {
+    word.split(|c: char| !c.is_alphanumeric()).any(|part| is_one_of(part, parts))
 }
 
 fn is_one_of(word: &str, words: &[&str]) -> bool {

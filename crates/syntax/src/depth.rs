@@ -6,6 +6,10 @@ pub const MAX_NESTING: usize = 100;
 /// Likewise for more operators and `else` branches on the way to one token: each may be a level of the tree.
 const MAX_CHAIN: usize = 1000;
 
+/// Likewise for more nested brackets that follow an open `<` or a cast. TypeScript's parser tries each as a type and
+/// then as an expression, which doubles its work at every level.
+const MAX_GUESSES: usize = 10;
+
 /// Runs `parse` on a stack that holds the deepest tree that a source of `bytes` could make.
 ///
 /// [`Gauge`] sees tokens and not grammar, so a contrived file can be deeper than it looks. Only the pages in use are
@@ -23,15 +27,19 @@ struct Level {
     outer: usize,
     /// Operators since the last comma.
     operators: usize,
-    /// Constructs that a comma does not end: type arguments, and the parameters of closures and lambdas.
-    lists: usize,
+    /// Each `<` that may open type arguments, which a comma does not end.
+    angles: usize,
+    /// Nor does it end a closure's or a lambda's parameters.
+    closures: usize,
+    /// How many of the enclosing brackets a parser may have to read twice.
+    guesses: usize,
     /// The `else` branches of the current `if`.
     branches: usize,
 }
 
 impl Level {
     fn chain(&self) -> usize {
-        self.outer + self.operators + self.lists + self.branches
+        self.outer + self.operators + self.angles + self.closures + self.branches
     }
 }
 
@@ -49,24 +57,31 @@ impl<'s> Gauge<'s> {
         let previous = std::mem::replace(&mut self.previous, token);
         let follows_block = previous == "}" && (token == "#" || is_word(token)) && !matches!(token, "else" | "as");
         if follows_block || matches!(token, ";" | "case") {
-            (self.level.operators, self.level.lists) = (0, 0);
+            (self.level.operators, self.level.angles, self.level.closures) = (0, 0, 0);
         }
         match token {
             "(" | "[" | "{" => {
                 self.level.operators += 1;
-                let inner = Level { outer: self.level.chain(), ..Level::default() };
+                let is_guess = self.level.angles > 0 || matches!(previous, "as" | "satisfies");
+                let guesses = self.level.guesses + usize::from(is_guess);
+                let inner = Level { outer: self.level.chain(), guesses, ..Level::default() };
                 self.enclosing.push(std::mem::replace(&mut self.level, inner));
             }
             ")" | "]" | "}" => self.level = self.enclosing.pop().unwrap_or_default(),
             "," => self.level.operators = 0,
-            "<" | "|" | "lambda" => self.level.lists += 1,
-            ">" if self.level.lists > 0 => self.level.lists -= 1,
+            "<" => self.level.angles += 1,
+            "|" | "lambda" => self.level.closures += 1,
+            ">" => {
+                (self.level.angles, self.level.operators) =
+                    (self.level.angles.saturating_sub(1), self.level.operators + 1)
+            }
             "else" => (self.level.branches, self.level.operators) = (self.level.branches + 1, 0),
             "if" if previous != "else" && (follows_block || matches!(previous, ";" | "{")) => self.level.branches = 0,
             _ if is_word(token) && !is_word(previous) => {}
             _ => self.level.operators += 1,
         }
-        (self.enclosing.len() <= MAX_NESTING && self.level.chain() <= MAX_CHAIN).then_some(())
+        (self.enclosing.len() <= MAX_NESTING && self.level.chain() <= MAX_CHAIN && self.level.guesses <= MAX_GUESSES)
+            .then_some(())
     }
 }
 

@@ -128,7 +128,9 @@ impl Tree<'_> {
         text.push_str(value);
         // The parser reads every lone surrogate as U+FFFD.
         if value.contains(char::REPLACEMENT_CHARACTER) {
-            self.outline.fact(span.start, "spelling", written);
+            let escapes = written.split('\\').skip(1).filter(|escape| escape.starts_with(['u', 'U']));
+            let digits = escapes.flat_map(|escape| escape[1..].chars().take_while(char::is_ascii_hexdigit));
+            self.outline.fact(span.start, "escapes", digits.collect::<String>().to_ascii_lowercase());
         }
     }
 

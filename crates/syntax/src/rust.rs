@@ -102,6 +102,7 @@ impl Walk<'_> {
                     self.node(without_idle_semicolon(child))
                 }
                 (MACRO_CALL, TOKEN_TREE) => self.macro_arguments(parent, child),
+                (MACRO_RULES, TOKEN_TREE) => self.macro_rules(child),
                 (TOKEN_TREE_META, TOKEN_TREE) => {
                     self.macro_input(child, LIST_ATTRIBUTES.contains(&parent.children[0].text(source)));
                 }
@@ -115,9 +116,23 @@ impl Walk<'_> {
         let name = call.child(PATH).map_or("", |path| path.text(source));
         let name = name.strip_prefix("std::").or(name.strip_prefix("core::")).unwrap_or(name);
         let is_known = self.expression_macros.contains(&name);
-        match is_known.then(|| tree::parse_arguments(source, &arguments.span)).flatten() {
+        match is_known.then(|| tree::parse_group(source, &arguments.span, ['[', ']'])).flatten() {
             Some(array) => self.children(&array),
             None => self.macro_input(arguments, is_known),
+        }
+    }
+
+    /// What a rule expands to is code, so where it parses as a block it counts as one. Its pattern counts token by token.
+    fn macro_rules(&mut self, rules: &Node) {
+        let source = self.outline.source;
+        self.read_by_macros.push(rules.span.clone());
+        for (index, child) in rules.children.iter().enumerate() {
+            let is_expansion =
+                child.kind == TOKEN_TREE && index > 0 && rules.children[index - 1].text(source).ends_with('>');
+            match is_expansion.then(|| tree::parse_group(source, &child.span, ['{', '}'])).flatten() {
+                Some(block) => self.node(&block),
+                None => self.node(child),
+            }
         }
     }
 

@@ -22,7 +22,7 @@ pub fn tags_that_count(comment: &str) -> Option<String> {
     let mut bounds: Vec<usize> = text.match_indices('@').map(|(at, _)| at).filter(starts_tag).collect();
     bounds.push(text.len());
     let description = &text[..bounds[0]];
-    if comments::names_a_tool(&text) || comments::has_directive(description) {
+    if comments::names_a_tool(&text) || text.contains("-next-line") || comments::has_directive(description) {
         return None;
     }
     if description.contains("```") {

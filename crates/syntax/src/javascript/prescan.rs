@@ -12,6 +12,8 @@ pub fn check_depth(source: &str) -> Option<()> {
     let mut gauge = Gauge::default();
     // For each open brace, whether it is the `${` of a template.
     let mut braces = Vec::new();
+    // For each open parenthesis, whether a statement follows it, as in `if (…)`.
+    let mut parentheses = Vec::new();
     let mut after_operand = false;
     let mut previous = "";
     let mut rest = source;
@@ -57,6 +59,10 @@ pub fn check_depth(source: &str) -> Option<()> {
         if opens_substitution || token == "{" {
             braces.push(opens_substitution);
         }
+        if token == "(" {
+            parentheses.push(matches!(previous, "if" | "for" | "while" | "with"));
+        }
+        let ends_header = token == ")" && parentheses.pop() == Some(true);
         let is_literal = resumes_template || (opens_regex && length > 1);
         previous = if opens_substitution {
             "("
@@ -66,7 +72,8 @@ pub fn check_depth(source: &str) -> Option<()> {
             token
         };
         gauge.feed(previous)?;
-        after_operand = matches!(previous, ")" | "]" | "}") || (is_word(previous) && !PREFIXES.contains(&previous));
+        after_operand = (matches!(previous, ")" | "]" | "}") && !ends_header)
+            || (is_word(previous) && !PREFIXES.contains(&previous));
     }
 }
 

@@ -48,10 +48,15 @@ pub fn parse_file(source: &str) -> Option<File> {
     editions.into_iter().find_map(|edition| parse(source, 0, TopEntryPoint::SourceFile, edition))
 }
 
-/// Parses the arguments of a macro, delimiters included, as the elements of an array.
-pub fn parse_arguments(source: &str, arguments: &Span) -> Option<Node> {
-    let array = format!("[{}]", source.get(arguments.start + 1..arguments.end - 1)?);
-    parse(&array, arguments.start, TopEntryPoint::Expr, Edition::Edition2021).map(|file| file.root)
+/// Parses the tokens of `group` as an expression between `open` and `close`, which stand in for its own delimiters.
+/// A macro's `$name` is read as a name; a repetition cannot be read at all.
+pub fn parse_group(source: &str, group: &Span, [open, close]: [char; 2]) -> Option<Node> {
+    let inner = source.get(group.start + 1..group.end - 1)?;
+    if inner.split('$').skip(1).any(|rest| rest.trim_start().starts_with(['(', '/'])) {
+        return None;
+    }
+    parse(&format!("{open}{}{close}", inner.replace('$', "_")), group.start, TopEntryPoint::Expr, Edition::Edition2021)
+        .map(|file| file.root)
 }
 
 fn parse(text: &str, mut offset: usize, entry: TopEntryPoint, edition: Edition) -> Option<File> {

@@ -28,6 +28,7 @@ const NESTINGS: &[(&str, [&str; 5])] = &[
     ("a.ts", ["x = ", "a < ", "1", "", ""]),
     ("a.ts", ["x = ", "<A>(", "1", ")", ""]),
     ("a.ts", ["x = ", "f<(a = ", "1", ")", ""]),
+    ("a.ts", ["type A = ", "({[a as ", "B", "]: C})", ""]),
     ("a.ts", ["type A = ", "B<C, ", "D", ">", ""]),
     ("a.rs", ["const A: T = ", "(", "1", ")", ";"]),
     ("a.rs", ["const A: T = ", "&", "1", "", ";"]),
@@ -67,8 +68,8 @@ fn ordinary_nesting_is_compared_and_deep_nesting_refused() {
 
 #[test]
 fn nesting_that_hides_from_the_estimate_still_has_stack_enough() {
-    // After `)`, the estimate takes a slash for a division, and so the rest of the line for a comment.
-    let source = nested(["if (a) /[//]/, ", "[", "1", "]", ""], 30_000);
+    // After `}`, the estimate takes a slash for a division, and so the rest of the line for a comment.
+    let source = nested(["{} /[//]/, ", "[", "1", "]", ""], 30_000);
     assert!(!compare("a.js", &source, &source.replace('1', "2")));
 }
 

@@ -85,7 +85,7 @@ test("a fork's read-only token does not fail triage, and the next event passes i
 
   const misconfigured = await w.action("triage", onPull(w, peoplesPull(w), { as: "reader" }));
   assert.equal(misconfigured.code, 1);
-  assert.match(misconfigured.stdout, /^::error::.*statuses: write/m);
+  assert.match(misconfigured.stdout, /^::error::.*HTTP 403.*`permissions:`/m);
 });
 
 test("the reaper archives a silent worker's branch, but not in a dry run", async (t) => {

@@ -9,6 +9,7 @@ import { connect } from "node:net";
 import { join } from "node:path";
 import { describe, test } from "node:test";
 import { gzipSync } from "node:zlib";
+import { send } from "../actions/transport.cjs";
 import { skipUnless } from "../scripts/tools.js";
 import { world } from "./support/world.ts";
 import { peoplesPull } from "./workflows/scenes.js";
@@ -183,3 +184,21 @@ for (const [name, { triage, trustVariable, noProxies }] of Object.entries(FRONT_
     });
   });
 }
+
+test("the Actions' transport bounds an exchange's time and size, and says whether the server could have acted", async (t) => {
+  const big = Buffer.alloc(2000);
+  const server = http.createServer(({ url }, response) => {
+    response.setHeader("connection", "close");
+    if (url === "/stalls") response.write("[");
+    if (url === "/big") response.end(big);
+    if (url === "/inflates") response.writeHead(200, { "content-encoding": "gzip" }).end(gzipSync(big));
+  });
+  const base = await listen(t, server);
+  const get = (path, timeoutMs = 30_000) =>
+    send({ method: "GET", url: base + path, headers: [], timeoutMs, maxBytes: 1000 });
+  await assert.rejects(get("/stalls", 100), { fault: "Interrupted", message: /timed out/ });
+  await assert.rejects(get("/big"), { fault: "TooLarge" });
+  await assert.rejects(get("/inflates"), { fault: "TooLarge" });
+  await once(server.close(), "close");
+  await assert.rejects(get("/"), { fault: "Unreachable" });
+});

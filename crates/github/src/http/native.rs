@@ -137,3 +137,36 @@ fn beneath<'a>(error: &'a (dyn StdError + 'static)) -> Option<&'a (dyn StdError 
         None => error.source(),
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use std::io::{BufRead, BufReader, Write};
+    use std::net::TcpListener;
+    use std::thread;
+
+    use super::*;
+
+    /// The fault from a server that writes `reply` and then holds the connection open.
+    fn fault_from(reply: &'static str, timeout: Duration) -> Fault {
+        let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+        let url = format!("http://{}/", listener.local_addr().unwrap());
+        thread::spawn(move || {
+            let (stream, _) = listener.accept()?;
+            let mut lines = BufReader::new(&stream).lines().map_while(Result::ok);
+            lines.find(String::is_empty);
+            (&stream).write_all(reply.as_bytes())?;
+            io::Result::Ok(lines.count())
+        });
+        let request = Request { method: Method::Get, url, headers: Vec::new(), body: None, timeout, max_bytes: 4 };
+        let pool = build(builder().tls_certs_only([]).no_proxy()).unwrap();
+        block_on(exchange(&pool, request)).unwrap().unwrap_err().fault
+    }
+
+    #[test]
+    fn an_exchange_is_bounded_in_time_and_size() {
+        let stalls = "HTTP/1.1 200 OK\r\ncontent-length: 2\r\n\r\n[";
+        assert_eq!(fault_from(stalls, Duration::from_millis(200)), Fault::Interrupted);
+        let too_long = "HTTP/1.1 200 OK\r\ncontent-length: 5\r\n\r\n[1,2]";
+        assert_eq!(fault_from(too_long, Duration::from_secs(30)), Fault::TooLarge);
+    }
+}

@@ -44,17 +44,28 @@ pub fn is_stamp(comment: &Comment) -> bool {
     marker::read::<Stamp>(KIND, &comment.body).is_some()
 }
 
-/// Judges a held issue. `activity` is its branch's newest feed entries, if they have been read.
-pub fn judge(repo: &Repository, case: &Case, activity: Option<&[Activity]>, now: Timestamp) -> Liveness {
+/// The time and the tip of each stamp that dates the current hold.
+fn stamps(repo: &Repository, case: &Case) -> Vec<(Timestamp, Option<Sha>)> {
     let record = &case.record;
-    let stamps: Vec<(Timestamp, Option<Sha>)> = (case.issue.comments.iter())
+    (case.issue.comments.iter())
         .filter(|comment| repo.is_ours(comment) && !comment.edited_by_other)
         // An orphan has no generation of its own, so stamps from before the last record date something else.
         .filter(|comment| case.is_live() || comment.created_at > record.at)
         .filter_map(|comment| Some((comment.created_at, marker::read::<Stamp>(KIND, &comment.body)?)))
         .filter(|(_, stamp)| stamp.generation == record.generation)
         .map(|(at, stamp)| (at, stamp.tip))
-        .collect();
+        .collect()
+}
+
+/// When the current hold began, if it has been stamped.
+pub fn held_since(repo: &Repository, case: &Case) -> Option<Timestamp> {
+    stamps(repo, case).into_iter().map(|(at, _)| at).min()
+}
+
+/// Judges a held issue. `activity` is its branch's newest feed entries, if they have been read.
+pub fn judge(repo: &Repository, case: &Case, activity: Option<&[Activity]>, now: Timestamp) -> Liveness {
+    let record = &case.record;
+    let stamps = stamps(repo, case);
     let Some(stamped) = stamps.iter().map(|(at, _)| *at).max() else { return Liveness::Undated };
     let is_recent = |at| now.since(at) <= repo.config.stale_after;
 

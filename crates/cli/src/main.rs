@@ -5,6 +5,7 @@ mod commands;
 mod context;
 mod fence;
 mod output;
+mod paint;
 mod ticket;
 
 use std::process::ExitCode;

@@ -31,7 +31,7 @@ fn lists() -> [(&'static str, List); 4] {
     ]
 }
 
-fn selection() -> String {
+pub(crate) fn selection() -> String {
     let lists: String = lists().iter().map(|(alias, list)| list.first(alias, 100)).collect();
     format!(
         "id number title body state createdAt repository{{nameWithOwner}} issueDependenciesSummary{{blockedBy}} {lists}"
@@ -62,7 +62,7 @@ fn case_fields(number: IssueNumber, ledger: Option<&Sha>) -> Vec<Field> {
     fields
 }
 
-fn labelled_list(labels: &[&str], states: &str, selection: String) -> List {
+pub(crate) fn labelled_list(labels: &[&str], states: &str, selection: String) -> List {
     List { owner_type: "Repository", field: format!("issues(labels:{},states:{states},", json!(labels)), selection }
 }
 
@@ -142,7 +142,7 @@ impl GitHub {
         })
     }
 
-    async fn read_issue(&self, mut node: Value) -> Result<Issue, Stop> {
+    pub(crate) async fn read_issue(&self, mut node: Value) -> Result<Issue, Stop> {
         for (alias, list) in lists() {
             self.complete(&mut node, alias, &list).await?;
         }

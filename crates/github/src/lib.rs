@@ -1,6 +1,7 @@
 //! Everything that Swarm says to GitHub. A read gives complete facts or fails: unknown is never none.
 
 mod activity;
+mod backlog;
 mod branch;
 mod diff_history;
 mod diff_objects;
@@ -16,7 +17,9 @@ mod query;
 mod refs;
 mod repository;
 mod reviews;
+mod workflows;
 
+pub use backlog::{Backlog, Depth, MergedWork};
 pub use diff_history::MergedPull;
 pub use diff_push::{Comparison, Comparisons};
 pub use diff_size::SizedPull;
@@ -27,6 +30,7 @@ pub use proposals::Merged;
 pub use pulls::Head;
 pub use refs::Written;
 use swarm_model::{Exit, RepoName, Stop, Timestamp};
+pub use workflows::{Runs, WorkflowRun};
 
 use crate::http::Client;
 

@@ -13,6 +13,8 @@ pub mod reserve;
 pub mod resume;
 pub mod scope;
 pub mod settle;
+pub mod sheet;
+pub mod status;
 pub mod submit;
 pub mod survey;
 pub mod triage;

@@ -164,5 +164,6 @@ export function suiteProgress(repo: Repository, suite: CheckSuite) {
     return { runs, updatedAt, status: runs.length === 0 ? "queued" : "in_progress", conclusion: null };
   }
   const failed = runs.find((run) => outcomeOf(run) === "failing");
-  return { runs, updatedAt, status: "completed", conclusion: failed?.conclusion ?? "success" };
+  const otherwise = runs.every((run) => run.conclusion === "skipped") ? "skipped" : "success";
+  return { runs, updatedAt, status: "completed", conclusion: failed?.conclusion ?? otherwise };
 }

@@ -13,6 +13,7 @@ mod release;
 mod reserve;
 mod resume;
 mod scope;
+mod status;
 mod submit;
 mod triage;
 pub mod verdict;
@@ -23,6 +24,7 @@ use crate::context::Context;
 
 #[derive(clap::Subcommand)]
 pub enum Command {
+    Status(status::Args),
     Approve(approve::Args),
     Claim(claim::Args),
     Check(check::Args),
@@ -44,6 +46,7 @@ pub enum Command {
 impl Command {
     pub async fn run(self, context: &Context) -> Rendered {
         match self {
+            Self::Status(args) => args.run(context).await,
             Self::Approve(args) => context.render(args.run(context).await),
             Self::Claim(args) => context.render(args.run(context).await),
             Self::Check(args) => context.render(args.run(context).await),

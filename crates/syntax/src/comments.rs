@@ -251,7 +251,8 @@ fn is_setting(word: &str) -> bool {
     let is_name = name.starts_with(|c: char| c.is_ascii_alphabetic())
         && name.chars().all(|c| c.is_ascii_alphanumeric() || "-_./[]".contains(c));
     let is_capitalised_word = name.starts_with(char::is_uppercase) && name.chars().skip(1).all(char::is_lowercase);
-    is_name && !rest.starts_with(':') && !is_one_of(name, PROSE_LABELS) && !(is_capitalised_word && rest.is_empty())
+    let is_prose = rest.starts_with(':') || is_one_of(name, PROSE_LABELS) || (is_capitalised_word && rest.is_empty());
+    is_name && !is_prose
 }
 
 /// `tool-ignore`, `TOOL_OFF`, `tool off` or `tool ignore next -- reason`.

@@ -42,7 +42,7 @@ const NESTINGS: &[(&str, [&str; 5])] = &[
     ("a.go", ["package a\nvar a = ", "b + ", "1", "", ""]),
     ("a.go", ["package a\ntype A ", "[]", "B", "", ""]),
     ("a.go", ["package a\ntype A ", "[len(func() { type A ", "B", " })]B", ""]),
-    ("a.go", ["package a\nfunc f() {", "if a(); b {} else ", "{}", "", "}"]),
+    ("a.go", ["package a\nfunc f() {", "if a(); b {} else ", "{}", "", "\n}"]),
     ("a.json", ["", "[", "1", "]", ""]),
     ("a.yml", ["", "[", "1", "]", ""]),
     ("a.yml", ["", "- ", "1", "", ""]),

@@ -65,7 +65,7 @@ impl Remote {
                 .config("push.pushOption", "")
                 .config("push.negotiate", "false")
         };
-        match self.run(push).await {
+        match self.run_signed_in(push).await {
             Ok(output) => outcome(output, updates),
             Err(GitError::TimedOut { .. }) => Ok(Pushed::Mismatch),
             Err(error) => Err(error),

@@ -15,11 +15,11 @@ use crate::{Command, Git, GitError, Output, RemoteUrl, Result};
 const TRANSFER_LIMIT: Duration = Duration::from_secs(15 * 60);
 const SILENT_SECONDS: &str = "60";
 
+/// What git says when neither the URL nor a credential helper has a password.
+const NO_PASSWORD: [&str; 3] = ["could not read Username", "could not read Password", "unable to get password"];
+
 /// What git says when the server does not let these credentials in. A private repository is "not found".
-const NOT_LET_IN: [&str; 9] = [
-    "could not read Username",
-    "could not read Password",
-    "unable to get password",
+const NOT_LET_IN: [&str; 6] = [
     "Authentication failed",
     "returned error: 401",
     "returned error: 403",
@@ -115,12 +115,28 @@ impl Remote {
     pub(crate) async fn run(&self, command: impl Fn(&str) -> Command) -> Result<Output> {
         if !self.needs_token.load(Ordering::Relaxed) {
             let output = self.guarded(command(self.target())).output().await?;
-            if output.success() || self.token.is_empty() || !output.says_any(&NOT_LET_IN) {
+            if output.success() || self.token.is_empty() || !is_shut_out(&output) {
                 return Ok(output);
             }
             self.needs_token.store(true, Ordering::Relaxed);
         }
         self.with_token(self.guarded(command(&self.url))).output().await
+    }
+
+    /// Like [`Self::run`], for a command that always needs credentials. Git would first ask without them; sending a
+    /// known password at once saves that round trip.
+    pub(crate) async fn run_signed_in(&self, command: impl Fn(&str) -> Command) -> Result<Output> {
+        if !self.needs_token.load(Ordering::Relaxed) {
+            let output = self.guarded(command(self.target())).config("http.proactiveAuth", "basic").output().await?;
+            if output.success() || !is_shut_out(&output) {
+                return Ok(output);
+            }
+            // With no password, the user may still have a header or a .netrc file that gets in.
+            if !output.says_any(&NO_PASSWORD) && !self.token.is_empty() {
+                self.needs_token.store(true, Ordering::Relaxed);
+            }
+        }
+        self.run(command).await
     }
 
     fn guarded(&self, command: Command) -> Command {
@@ -149,4 +165,8 @@ impl Remote {
             .secret_config(&header, &format!("Authorization: Basic {credentials}"))
             .hide(&credentials)
     }
+}
+
+fn is_shut_out(output: &Output) -> bool {
+    output.says_any(&NO_PASSWORD) || output.says_any(&NOT_LET_IN)
 }

@@ -3,7 +3,7 @@ import { execFileSync } from "node:child_process";
 import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { delimiter, join } from "node:path";
 import { describe, test } from "node:test";
-import { DEFAULT_REF, PUSH, QUEUE_WAIT_MS, concurrentSaves, racePairs, reviewDesk } from "./support/verdicts.js";
+import { DEFAULT_REF, PUSH, QUEUE_WAIT_MS, REFS, concurrentSaves, racePairs, reviewDesk } from "./support/verdicts.js";
 
 const cycles = (results) => results.map(({ json }) => json.cycle);
 const pushes = (w) => w.sim.traffic.log.filter(({ operation }) => operation === "push").length;
@@ -26,7 +26,7 @@ describe("saves from one checkout", { concurrency: 2 }, () => {
     assert.deepEqual([desk.records(other.issue), pushes(desk.w)], [[], 1]);
   });
 
-  for (const ref of [DEFAULT_REF, "refs/audit/reviews"]) {
+  for (const ref of REFS) {
     test(`fifty racing pairs end validly on ${ref}`, async (t) => {
       const desk = await reviewDesk(t, { ref, worktrees: 2 });
       const { faults, results } = await racePairs(desk);
@@ -125,7 +125,10 @@ describe("kill -9, and the same command again, leave one record and one event", 
         exec "${git}" "$@"`;
       writeFileSync(join(bin, "git"), wrapper, { mode: 0o755 });
       writeFileSync(join(bin, "swarm"), `#!/bin/sh\necho $$ > "${bin}/pid"\nexec "${desk.bin}" "$@"`, { mode: 0o755 });
-      const result = await desk.save(proposal, { bin: join(bin, "swarm"), env: { PATH: bin + delimiter + process.env.PATH } });
+      const result = await desk.save(proposal, {
+        bin: join(bin, "swarm"),
+        env: { PATH: bin + delimiter + process.env.PATH },
+      });
       commands = readFileSync(join(bin, "calls"), "utf8");
       return result;
     });

@@ -161,7 +161,7 @@ describe("a verdict is refused, before anything is written,", { concurrency: 2 }
     for (const old of [it.head, it.head.slice(0, 7), "HEAD"]) {
       await assertRefused(desk, it, { flags: ["--head", old] }, "head_moved");
     }
-    await assertRefused(desk, it, { as: "outsider" }, "not_a_writer");
+    await assertRefused(desk, desk.proposal(w.issue()), { as: "outsider" }, "not_a_writer");
     const flags = ["--dry-run", "--head", head.slice(0, 8).toUpperCase()];
     assert.equal((await desk.save(it, { flags })).json.head, head);
     w.close(it.pr);

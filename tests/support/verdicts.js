@@ -4,6 +4,8 @@ import { join } from "node:path";
 import { SWARM_BIN, world } from "./world.ts";
 
 export const DEFAULT_REF = "refs/heads/swarm/reviews";
+/** The default, and a configured one that is not a branch. */
+export const REFS = [DEFAULT_REF, "refs/audit/reviews"];
 export const POST_REVIEW = { method: "POST", path: "/reviews" };
 export const PUSH = { kind: "git", operation: "push" };
 export const QUEUE_WAIT_MS = 10_000;
@@ -24,8 +26,7 @@ class Desk {
   }
 
   /** An issue with an open pull request. */
-  proposal() {
-    const issue = this.w.ready();
+  proposal(issue = this.w.ready()) {
     const head = this.w.commit(`agent/issue-${issue}`, { [`issue-${issue}.txt`]: "work\n" });
     return { issue, head, pr: this.w.pull(`agent/issue-${issue}`) };
   }
@@ -85,7 +86,8 @@ class Desk {
     const [[record], [event]] = [records, events];
     if (event) {
       const isBound = event.head === save.head && event.boundTo === save.head;
-      const isBacked = record && w.reachable(event.commit, this.ref) && w.file(event.commit, event.path) === record.text;
+      const isBacked =
+        record && w.reachable(event.commit, this.ref) && w.file(event.commit, event.path) === record.text;
       if (!isBound || !isBacked) return [`${who}: an event that no record on the governed ref backs`];
     }
     const timedOut = code === 6 && ms >= QUEUE_WAIT_MS;

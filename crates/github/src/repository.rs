@@ -26,7 +26,7 @@ impl GitHub {
     ) -> Result<(Repository, Vec<Value>), Stop> {
         let body = format!(
             "{{viewer{{__typename login}} \
-             whole:{REPOSITORY}{{id url isPrivate autoMergeAllowed squashMergeAllowed mergeCommitAllowed rebaseMergeAllowed \
+             whole:{REPOSITORY}{{id url isPrivate viewerPermission autoMergeAllowed squashMergeAllowed mergeCommitAllowed rebaseMergeAllowed \
              {config} \
              defaultBranchRef{{name {rules} target{{oid ...on Commit{{{checks}}}}}}} \
              paused:issues(labels:[\"{paused}\"],states:OPEN,first:100){{nodes{{number}}}} \
@@ -64,6 +64,8 @@ impl GitHub {
             ("rebaseMergeAllowed", MergeMethod::Rebase),
         ];
         let role = |edge: &Value| Some((actor(&edge["node"])?.login, read(edge["permission"].clone()).ok()?));
+        // An App has none, and somebody who cannot push is not shown the collaborators.
+        let own_role = read(node["viewerPermission"].clone()).ok().map(|role| (viewer.login.clone(), role));
         Ok(Repository {
             id: read(take(&mut node, "id"))?,
             url: read(take(&mut node, "url"))?,
@@ -78,7 +80,7 @@ impl GitHub {
                 .collect::<Result<_, _>>()?,
             newest_pr: read::<Option<PrNumber>>(node["newest"]["nodes"][0]["number"].clone())?.unwrap_or_default(),
             labels: issues::labels(&node["labels"]["nodes"]),
-            roles: items(&node["collaborators"]["edges"]).filter_map(role).collect(),
+            roles: own_role.into_iter().chain(items(&node["collaborators"]["edges"]).filter_map(role)).collect(),
         })
     }
 

@@ -1,7 +1,5 @@
 //! A verdict's dealings with GitHub: whether it may be given, and its event.
 
-use std::collections::BTreeSet;
-
 use swarm_github::GitHub;
 use swarm_model::{Case, PrNumber, PrState, PullRequest, Repository, Role, Sha, Stop};
 use swarm_review::verdict::{Event, posted};
@@ -22,7 +20,7 @@ pub fn head_moved(pr: PrNumber, reviewed: &str, current: &Sha) -> Stop {
 }
 
 /// Refuses an event that triage would ignore, before anything is written.
-pub async fn check_trust(github: &GitHub, repo: &mut Repository, case: &Case, event: &Event) -> Result<(), Stop> {
+pub fn check_trust(repo: &Repository, case: &Case, event: &Event) -> Result<(), Stop> {
     if event.is_by_author(&case.record) {
         let message = match event.generation {
             Some(generation) => format!("generation {generation} of #{} is not an independent review", case.number()),
@@ -32,12 +30,8 @@ pub async fn check_trust(github: &GitHub, repo: &mut Repository, case: &Case, ev
         return Err(Stop::refused("own_work", message, next));
     }
     // An App has no role. Whether it counts shows once its review is there.
-    if !repo.viewer.bot {
-        let login = repo.viewer.login.clone();
-        github.learn_roles_of(repo, BTreeSet::from([login.as_str()])).await?;
-        if repo.roles.get(&login).is_none_or(|role| *role < Role::Write) {
-            return Err(not_a_writer(repo));
-        }
+    if repo.roles.get(&repo.viewer.login) == Some(&Role::Read) {
+        return Err(not_a_writer(repo));
     }
     Ok(())
 }
@@ -62,7 +56,7 @@ pub async fn emit(github: &GitHub, case: &Case, pr: PrNumber, event: &Event, rev
         return Err(head_moved(pr, event.head.short(), &pull.head));
     }
     let sent = github.post_review(pr, &event.head, review).await;
-    if sent.is_ok() && !repo.viewer.bot {
+    if sent.is_ok() && !repo.viewer.bot && repo.roles.contains_key(&repo.viewer.login) {
         return Ok(true);
     }
     // Either the answer was lost and the review may have arrived, or an App's review may not be trusted.

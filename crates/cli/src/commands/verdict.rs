@@ -73,7 +73,7 @@ impl Args {
         let (swarm, issue) = (context.connect([&self.issue]).await?, self.issue.issue());
         let ticket = Ticket::load(context, &swarm, issue).await?;
         swarm.remember_tip(issue, ticket.as_ref().and_then(|ticket| ticket.ledger.clone()));
-        let (mut project, case) = swarm.case(issue).await?;
+        let (project, case) = swarm.case(issue).await?;
         // Once a run has submitted, whoever works in its worktree next is somebody else.
         let held = case.record.current_run().map(|run| run.generation);
         let own = ticket.map(|ticket| ticket.generation).filter(|generation| Some(*generation) == held);
@@ -91,7 +91,7 @@ impl Args {
             local_only: self.no_auto_commit,
         };
         let remote = context.remote(&swarm, &project.repo).await?;
-        save(&swarm, git, &remote, &mut project.repo, &case, &review).await
+        save(&swarm, git, &remote, &project.repo, &case, &review).await
     }
 }
 
@@ -180,7 +180,7 @@ pub async fn save(
     swarm: &Swarm,
     git: &Git,
     remote: &Remote,
-    repo: &mut Repository,
+    repo: &Repository,
     case: &Case,
     review: &Review,
 ) -> Result<Saved, Stop> {
@@ -191,7 +191,7 @@ pub async fn save(
     let placement = place(&repo.config, issue);
     let longest = review.event(u32::MAX, placement.path(u32::MAX), current);
     review.words(&longest)?;
-    verdict::check_trust(&swarm.github, repo, case, &longest).await?;
+    verdict::check_trust(repo, case, &longest)?;
 
     let content = Content::new(issue, review.head.clone(), review.reviewer.clone(), &review.files, &review.body);
     let listed = findings(&content.body);

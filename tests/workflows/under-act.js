@@ -89,6 +89,19 @@ test("an agent's pull request is measured, gated, and finished once merged", asy
   assert.deepEqual(w.refs("refs/swarm/live/"), {});
 });
 
+test("triage may cancel an auto-merge that its gate would not hold", async (t) => {
+  const w = await world(t, { settings: { allow_auto_merge: true } });
+  w.rules({ checks: ["test"] });
+  const { pr } = await submitted(w);
+  const { node_id: id } = w.pullEvent(pr).pull_request;
+  await w.graphql("mutation($id: ID!) { enablePullRequestAutoMerge(input: {pullRequestId: $id}) { __typename } }", {
+    id,
+  });
+  assert.ok(w.getPull(pr).autoMerge);
+  await act(w, "agent-triage", "pull_request", w.pullEvent(pr));
+  assert.ok(!w.getPull(pr).autoMerge);
+});
+
 test("the schedule reaps a silent worker, and a dry run does not", async (t) => {
   const w = await world(t);
   const { issue, branch } = await claimed(w);

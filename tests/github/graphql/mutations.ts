@@ -193,6 +193,7 @@ const pullMutations = {
   ),
   disablePullRequestAutoMerge: onPull((pull, _, { token }) => {
     issues.requireOn(pull, token, "write");
+    requireWrite(pull.repo, token, "contents");
     merging.disarmAutoMerge(pull, token);
   }),
   enqueuePullRequest: onPull((pull, { expectedHeadOid }, { token }) => ({

@@ -83,7 +83,7 @@ jobs:
     permissions:
       actions: read # which workflow a check belongs to
       checks: read # the checks' results
-      contents: read # the configuration, the ledger and the diffs
+      contents: write # only to cancel an auto-merge or leave the merge queue, which GitHub allows with no less
       issues: write # labels and hand-off comments
       pull-requests: write # the progress comment and review requests
       statuses: write # swarm/review

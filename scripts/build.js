@@ -9,6 +9,9 @@ import { installNodeModules, installWasmBindgen, installWasmOpt, installWasmTarg
 
 /** @typedef {{ dev: boolean, target: string, out: string }} Build */
 
+/** Node compiles a function at its first call, so large ones stay apart: inlined, they would be compiled unused. */
+const WASM_OPT_OPTIONS = ["-Oz", "--one-caller-inline-max-function-size", "20", "--strip-debug", "--strip-producers"];
+
 /** Compiler flags that keep this machine's directories out of the modules' panic messages. */
 function anonymousPaths() {
   run(["cargo", "fetch", "--quiet", "--locked", "--target", WASM_TARGET]);
@@ -34,7 +37,7 @@ function buildModule(name, crate, { dev, target, out }) {
   run([installWasmBindgen(), ...options, `${compiled}.wasm`]);
   renameSync(join(out, `${name}.js`), join(out, `${name}.cjs`));
   const module = join(out, `${name}_bg.wasm`);
-  if (!dev) run([...installWasmOpt(), "-Os", "--strip-debug", "--strip-producers", module, "-o", module]);
+  if (!dev) run([...installWasmOpt(), ...WASM_OPT_OPTIONS, module, "-o", module]);
 
   // Cargo lists the sources as a make rule: `output: source source`, with the spaces in a path escaped.
   const [, ...sources] = readFileSync(`${compiled}.d`, "utf8")

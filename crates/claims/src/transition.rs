@@ -120,6 +120,11 @@ impl Transition {
 /// The code of the hand-off for a branch that could not be archived. Sweeps leave such a branch alone.
 pub const BRANCH_KEPT: &str = "branch_kept";
 
+/// Whether the branch is one that GitHub would not archive.
+pub fn is_kept(case: &Case) -> bool {
+    case.record.handoff.as_ref().is_some_and(|handoff| handoff.code == BRANCH_KEPT)
+}
+
 fn lost(case: &Case) -> Stop {
     let (number, record) = (case.number(), &case.record);
     let message = match record.agent.as_ref().filter(|_| case.is_live()) {

@@ -13,7 +13,7 @@ fn rule_list() -> List {
 }
 
 fn check_list() -> List {
-    let selection = "...on CheckRun{databaseId name status conclusion startedAt completedAt detailsUrl \
+    let selection = "...on CheckRun{databaseId name status conclusion startedAt completedAt detailsUrl title text \
                      checkSuite{app{slug databaseId} workflowRun{event workflow{name}}}} \
                      ...on StatusContext{context state description createdAt targetUrl creator{login}}";
     List { owner_type: "StatusCheckRollup", field: "contexts(".into(), selection: selection.into() }
@@ -95,7 +95,11 @@ fn check(node: &Value) -> Result<Check, Stop> {
         app_id: suite["app"]["databaseId"].as_u64(),
         workflow: text(&suite["workflowRun"]["workflow"]["name"]),
         event: text(&suite["workflowRun"]["event"]),
-        description: text(&node["description"]).unwrap_or_default(),
+        description: ["description", "title", "text"]
+            .iter()
+            .filter_map(|key| node[key].as_str())
+            .collect::<Vec<_>>()
+            .join("\n"),
         url: text(&first(&["detailsUrl", "targetUrl"])),
     })
 }

@@ -33,7 +33,7 @@ fn pr_list(field: &str, selection: String) -> List {
 
 fn timeline_list() -> List {
     let selection =
-        "...on ReviewDismissedEvent{previousReviewState review{id}} ...on RemovedFromMergeQueueEvent{createdAt}";
+        "...on ReviewDismissedEvent{previousReviewState review{id}} ...on RemovedFromMergeQueueEvent{createdAt reason}";
     pr_list("timelineItems(itemTypes:[REVIEW_DISMISSED_EVENT,REMOVED_FROM_MERGE_QUEUE_EVENT],", selection.into())
 }
 
@@ -151,7 +151,11 @@ impl GitHub {
         let head_branch: String = read(take(&mut node, "headRefName"))?;
         let from_fork = node["isCrossRepository"] != false;
         let is_gated = state == PrState::Open && !from_fork && refs::issue_of_branch(&head_branch).is_some();
-        let dequeues = items(&node["timeline"]).map(|event| &event["createdAt"]).filter(|at| !at.is_null());
+        let by_hand = |event: &&Value| event["reason"].as_str().is_some_and(|it| it.eq_ignore_ascii_case("manual"));
+        let dequeues = items(&node["timeline"])
+            .filter(|event| !by_hand(event))
+            .map(|event| &event["createdAt"])
+            .filter(|at| !at.is_null());
         Ok(PullRequest {
             dequeued_at: read(Value::from_iter(dequeues.cloned()))?,
             changes_github_dir: is_gated && self.changes_github_dir(number, &node).await?,

@@ -70,7 +70,8 @@ pub struct Check {
     /// The Actions workflow's name, and the event that started it.
     pub workflow: Option<String>,
     pub event: Option<String>,
-    /// A status's description, or a check run's title, summary and text: a review bot may give its result there.
+    /// A status's description, or a check run's title and text: a review bot may give its result there.
+    #[serde(skip)]
     pub description: String,
     pub url: Option<String>,
 }
@@ -156,7 +157,7 @@ pub struct PullRequest {
     pub awaits_approval: bool,
     pub auto_merge_armed: bool,
     pub in_merge_queue: bool,
-    /// When a merge queue threw it out.
+    /// When a merge queue threw it out. Being taken out on purpose does not count.
     pub dequeued_at: Vec<Timestamp>,
     /// It changes something under `.github/`.
     pub changes_github_dir: bool,

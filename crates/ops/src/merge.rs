@@ -34,7 +34,7 @@ pub struct MergeReport {
 }
 
 pub async fn merge(swarm: &Swarm, issue: IssueNumber) -> Result<MergeReport, Stop> {
-    let mut refusals = Vec::new();
+    let (mut refusals, mut failure) = (Vec::new(), None);
     for pause in PAUSES {
         swarm.github.client.sleep(Duration::from_secs(pause)).await;
         let (mut project, mut case) = swarm.case(issue).await?;
@@ -58,8 +58,8 @@ pub async fn merge(swarm: &Swarm, issue: IssueNumber) -> Result<MergeReport, Sto
         if pr.mergeable == Mergeable::Unknown || pr.merge_state == MergeState::Unknown {
             continue;
         }
-        match advance(swarm, &project, &pr).await? {
-            Ok(result) => {
+        match advance(swarm, &project, &pr).await {
+            Ok(Ok(result)) => {
                 if result == Merge::Merged && !swarm.dry_run {
                     case.prs.iter_mut().filter(|it| it.number == pr.number).for_each(|it| it.state = PrState::Merged);
                     // It is merged whether or not this works, and the next sweep would finish it.
@@ -68,8 +68,11 @@ pub async fn merge(swarm: &Swarm, issue: IssueNumber) -> Result<MergeReport, Sto
                 return Ok(report(result, &pr));
             }
             // Another merge or a push came in between.
-            Err(words) if words.contains("was modified") => {}
-            Err(words) => refusals.push(words),
+            Ok(Err(words)) if words.contains("was modified") => {}
+            Ok(Err(words)) => refusals.push(words),
+            // It may have landed all the same, which one more look shows.
+            Err(stop) if failure.is_none() => failure = Some(stop),
+            Err(stop) => return Err(stop),
         }
         if let Some(words) = refusals.get(REFUSALS - 1) {
             let next = format!("Merge it yourself, or mend the cause and run `swarm resume {issue}`.");
@@ -81,7 +84,7 @@ pub async fn merge(swarm: &Swarm, issue: IssueNumber) -> Result<MergeReport, Sto
         }
     }
     let message = format!("GitHub has not settled whether the pull request of #{issue} can merge");
-    Err(Stop::new(Exit::Busy, "unsettled", message, "Try again in a minute."))
+    Err(failure.unwrap_or_else(|| Stop::new(Exit::Busy, "unsettled", message, "Try again in a minute.")))
 }
 
 /// Does what the rules want next. The inner error is GitHub's refusal, in its words.

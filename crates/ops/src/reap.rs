@@ -11,7 +11,7 @@ use swarm_model::{Case, Event, Repository, Sha, Stop, Timestamp, refs, text};
 use crate::ledger::Landing;
 use crate::settle::{Occasion, Settled};
 use crate::survey::{Failure, Item, Survey, failed_in_part};
-use crate::triage::{Passed, pass_others};
+use crate::triage::{Passed, ask_due, pass_others};
 use crate::{Project, Report, Swarm};
 
 /// A page of the whole repository's feed is read for every so many claims that would each need their own.
@@ -93,7 +93,7 @@ async fn sweep_one(
     let (repo, case, now) = (&project.repo, &mut item.case, swarm.github.now()?);
     let mut swept = (Action::Kept, None, Occasion::Routine);
     let mut next: Option<Transition> = None;
-    let is_kept = case.record.handoff.as_ref().is_some_and(|it| it.code == transition::BRANCH_KEPT);
+    let is_kept = transition::is_kept(case);
     if !is_kept {
         next = transition::finish(repo, case, now);
     }
@@ -119,7 +119,8 @@ async fn sweep_one(
         }
         archived.take_if(|_| case.branch.is_some());
     }
-    let settled = swarm.settle(project, case, item.pr.as_mut(), occasion).await?;
+    let mut settled = swarm.settle(project, case, item.pr.as_mut(), occasion).await?;
+    ask_due(swarm, project, item, &mut settled).await?;
     Ok(Some(Swept { action, active_at, note, archived, settled }))
 }
 

@@ -56,6 +56,8 @@ pub struct Settled {
     pub labels: LabelChange,
     /// The hand-off that was made just now.
     pub handoff: Option<Handoff>,
+    /// The review bots that were asked just now.
+    pub asked: Vec<String>,
     pub changed: bool,
 }
 
@@ -160,6 +162,7 @@ impl Swarm {
             plan,
             labels: change,
             handoff,
+            asked: Vec::new(),
             changed,
         })
     }

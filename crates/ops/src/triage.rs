@@ -1,15 +1,18 @@
 //! Triage: recompute the gate, the labels and the comment of pull requests. An event only says where to look.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use futures_util::future::{join_all, try_join, try_join_all};
 use serde::Serialize;
+use swarm_claims::transition;
 use swarm_github::Head;
 use swarm_model::{IssueNumber, PrNumber, PrState, PullRequest, Sha, Stop, refs, text};
+use swarm_review::Step;
 
+use crate::ledger::{Landing, REJECTED};
 use crate::settle::{Occasion, Settled};
 use crate::survey::{Failure, Item, failed_in_part};
-use crate::{Project, Report, Swarm};
+use crate::{Project, Report, Swarm, submit};
 
 /// What to look at.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -39,12 +42,23 @@ pub struct Triaged {
 }
 
 pub async fn triage(swarm: &Swarm, target: &Target) -> Result<Triaged, Stop> {
+    let triaged = triage_target(swarm, target).await;
+    if triaged.as_ref().is_err_and(|stop| stop.reason.code == "bad_config") {
+        // People's own pull requests need no configuration, and one of them will be the one that mends it.
+        let (heads, branches) = try_join(swarm.github.open_heads(), swarm.work_branches()).await?;
+        pass_ungated(swarm, &heads, &branches.values().collect()).await?;
+    }
+    triaged
+}
+
+async fn triage_target(swarm: &Swarm, target: &Target) -> Result<Triaged, Stop> {
     match target {
         Target::All => triage_all(swarm).await,
         Target::Pull(number) => triage_pull(swarm, *number).await,
         Target::Issue(number) => {
-            let (mut project, mut case) = swarm.case(*number).await?;
-            let settled = swarm.read_and_settle(&mut project, &mut case, Occasion::Routine).await?;
+            let (mut project, case) = swarm.case(*number).await?;
+            let pr = swarm.open_pull(&mut project, &case).await?;
+            let settled = attend(swarm, &project, &mut Item { case, pr }).await?;
             Ok(Triaged { issues: vec![settled], ..Triaged::default() })
         }
         Target::Commit(commit) => triage_commit(swarm, commit).await,
@@ -108,9 +122,8 @@ async fn triage_issues(
 }
 
 pub async fn settle_all(swarm: &Swarm, project: &Project, items: &mut [Item], failures: Vec<Failure>) -> Triaged {
-    let settle = async |Item { case, pr }: &mut Item| {
-        let settled = swarm.settle(project, case, pr.as_mut(), Occasion::Routine).await;
-        settled.map_err(|error| Failure { issue: case.number(), error })
+    let settle = async |item: &mut Item| {
+        attend(swarm, project, item).await.map_err(|error| Failure { issue: item.case.number(), error })
     };
     let mut triaged = Triaged { failures, ..Triaged::default() };
     for result in join_all(items.iter_mut().map(settle)).await {
@@ -122,6 +135,42 @@ pub async fn settle_all(swarm: &Swarm, project: &Project, items: &mut [Item], fa
     triaged
 }
 
+/// Finishes the issue if its work is over, settles it, and asks the review bots that are due.
+async fn attend(swarm: &Swarm, project: &Project, item: &mut Item) -> Result<Settled, Stop> {
+    let (repo, case, mut occasion) = (&project.repo, &mut item.case, Occasion::Routine);
+    if let Some(next) = transition::finish(repo, case, swarm.github.now()?).filter(|_| !transition::is_kept(case)) {
+        let leaving = Occasion::after_leaving(case);
+        if if_permitted(swarm.land(repo, case, next).await)? == Some(Landing::Landed) {
+            occasion = leaving;
+        }
+    }
+    let mut settled = swarm.settle(project, case, item.pr.as_mut(), occasion).await?;
+    if_permitted(ask_due(swarm, project, item, &mut settled).await)?;
+    Ok(settled)
+}
+
+/// Triage's token need not be able to write refs. What it cannot do is left to the next sweep.
+fn if_permitted<T>(result: Result<T, Stop>) -> Result<Option<T>, Stop> {
+    match result {
+        Err(stop) if ["forbidden", REJECTED].contains(&stop.reason.code.as_str()) => Ok(None),
+        other => other.map(Some),
+    }
+}
+
+/// Asks the review bots that `settled` says are due, and takes them off its list.
+pub(crate) async fn ask_due(
+    swarm: &Swarm,
+    project: &Project,
+    Item { case, pr }: &mut Item,
+    settled: &mut Settled,
+) -> Result<(), Stop> {
+    let (Some(pr), Some(plan)) = (pr, &mut settled.plan) else { return Ok(()) };
+    if let (true, Step::Review(wanted)) = (submit::ask(swarm, project, case, pr, &plan.step).await?, &mut plan.step) {
+        (settled.asked, settled.changed) = (std::mem::take(&mut wanted.ask), true);
+    }
+    Ok(())
+}
+
 /// Passes people's own pull requests. A status belongs to a commit, so one at a work branch's tip stays gated.
 pub(crate) async fn pass_others(
     swarm: &Swarm,
@@ -129,11 +178,13 @@ pub(crate) async fn pass_others(
     heads: &[Head],
     branches: &BTreeMap<IssueNumber, Sha>,
 ) -> Result<Vec<Passed>, Stop> {
-    let tips: std::collections::BTreeSet<&Sha> = branches.values().collect();
     // A fresh claim sits on the default branch's tip, which is nobody's unreviewed work.
-    let is_gated = |head: &Head| {
-        head.from_work_branch || (tips.contains(&head.sha) && head.sha != project.repo.default_branch.tip)
-    };
+    let gated = branches.values().filter(|tip| **tip != project.repo.default_branch.tip).collect();
+    pass_ungated(swarm, heads, &gated).await
+}
+
+async fn pass_ungated(swarm: &Swarm, heads: &[Head], gated: &BTreeSet<&Sha>) -> Result<Vec<Passed>, Stop> {
+    let is_gated = |head: &Head| head.from_work_branch || gated.contains(&head.sha);
     let others = heads.iter().filter(|head| !head.gate_is_open && !is_gated(head));
     try_join_all(others.map(|head| pass(swarm, Some(head.number), &head.sha))).await
 }
@@ -155,7 +206,8 @@ impl Passed {
 impl Settled {
     pub fn line(&self) -> String {
         let pr = self.pr.map(|pr| format!(" (PR #{pr})")).unwrap_or_default();
-        format!("#{}{pr}: {}  {}", self.issue, self.standing(), self.relabelled()).trim_end().into()
+        let asked = if self.asked.is_empty() { String::new() } else { format!("; asked {}", self.asked.join(", ")) };
+        format!("#{}{pr}: {}{asked}  {}", self.issue, self.standing(), self.relabelled()).trim_end().into()
     }
 }
 

@@ -12,9 +12,10 @@ async function working(t, options) {
 
 /**
  * Runs `command` as generation 1, with a reap before its request number `at` and a successor's claim before request
- * `at + gap`, and returns what went wrong. Undefined once the command has no such request.
+ * `at + gap`, and returns what went wrong. Undefined once the command has no such request. `points` collects the kinds
+ * of request that a reap came before.
  */
-async function interleave(w, clone, command, at, gap) {
+async function interleave(w, clone, command, at, gap, points) {
   const n = w.ready();
   await claimIn(clone, n);
   const commits = [await clone.commit({ "one.txt": `${n}` })];
@@ -28,14 +29,15 @@ async function interleave(w, clone, command, at, gap) {
     successor = await claim(w, n, "successor", { as: "reviewer" });
     if (successor.code === 0) commits.push(w.commit(branch(n), { "successor.txt": "" }, { as: "reviewer" }));
   };
-  const reap = async () => {
+  const reap = async (request) => {
+    points.add(request.operation ?? request.path.replace(/\d+/g, "N"));
     if (w.sha(branch(n)) === late) commits.push(late);
     w.advance(STALE_S);
     exits(await w.swarm("reap", { as: "actions" }), 0);
     reapedAt = record(w, n).event === "reap" ? w.history.length : undefined;
   };
   const worker = { login: "agent" };
-  const first = w.intercept(worker, () => (turn = turn.then(reap)), { skip: at });
+  const first = w.intercept(worker, (request) => (turn = turn.then(() => reap(request))), { skip: at });
   const second = w.intercept(worker, () => (turn = turn.then(succeed)), { skip: at + gap });
   const result = await clone.swarm([command, n]);
   first.remove();
@@ -46,9 +48,7 @@ async function interleave(w, clone, command, at, gap) {
   const faults = commits.filter((sha) => !w.reachable(sha, "refs/swarm/archive/") && !w.reachable(sha, "refs/heads/"));
   if (reapedAt !== undefined) {
     const moves = w.history.slice(reapedAt).filter(({ type, actor }) => type === "ref" && actor === "agent");
-    faults.push(
-      ...moves.filter(({ name }) => !name.startsWith("refs/pull/")).map(({ name }) => `stale write to ${name}`),
-    );
+    faults.push(...moves.filter(({ ref }) => !ref.startsWith("refs/pull/")).map(({ ref }) => `stale write to ${ref}`));
     if (result.code !== 5) faults.push(`exit ${result.code}: ${result.stderr}`);
   }
   w.close(n);
@@ -56,12 +56,11 @@ async function interleave(w, clone, command, at, gap) {
 }
 
 async function everyInterleaving(w, command, gaps) {
-  const [clone, faults] = [await w.clone(), []];
-  let at = 0;
-  for (let found = []; found; at++) {
-    for (const gap of gaps) faults.push(...((found = await interleave(w, clone, command, at, gap)) ?? []));
+  const [clone, faults, points] = [await w.clone(), [], new Set()];
+  for (let at = 0, found = []; found; at++) {
+    for (const gap of gaps) faults.push(...((found = await interleave(w, clone, command, at, gap, points)) ?? []));
   }
-  return { points: at - 1, faults };
+  return { points, faults };
 }
 
 for (const [command, least] of Object.entries({ push: 4, release: 4, submit: 5 })) {
@@ -69,8 +68,8 @@ for (const [command, least] of Object.entries({ push: 4, release: 4, submit: 5 }
     const w = await world(t);
     const { points, faults } = await everyInterleaving(w, command, command === "push" ? [0, 1, 2, 3] : [0, 1]);
     assert.deepEqual(faults, []);
-    assert.ok(points >= least, `only ${points} points`);
-    if (command === "push") assert.ok(w.sim.requests.some(({ operation }) => operation === "advertise-push"));
+    assert.ok(points.size >= least, `only ${[...points]}`);
+    if (command === "push") assert.ok(points.has("advertise-push") && points.has("push"));
   });
 }
 

@@ -235,8 +235,7 @@ test("a sweep of 100 healthy claims, half with pull requests, takes at most 10 r
   const { w, n } = await claimed(t);
   w.rules({ checks: ["swarm/review"] });
   const issues = [n, ...Array.from({ length: 99 }, (_, index) => seedClaim(w, n, { submitted: index >= 49 }))];
-  // Publishing 50 gates and comments at once would be paced, so it is done in two goes.
-  for (const _ of [0, 1]) exits(await w.swarm("reap"), 0);
+  await sweep(w);
   const healthy = await w.count(() => sweep(w));
   assert.equal(Object.keys(healthy.value).length, 100);
   assert.ok(healthy.requests <= 10 && healthy.writes === 0, `${healthy.requests} requests, ${healthy.writes} writes`);

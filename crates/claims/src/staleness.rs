@@ -9,6 +9,16 @@ const KIND: &str = "stamp";
 struct Stamp {
     generation: Generation,
     tip: Option<Sha>,
+    /// An orphan has no generation of its own, so its stamp names the record that it came after.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    orphan_after: Option<u32>,
+}
+
+impl Stamp {
+    fn of(case: &Case) -> Self {
+        let orphan_after = (!case.is_live()).then_some(case.record.sequence);
+        Self { generation: case.record.generation, tip: case.branch.clone(), orphan_after }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -31,7 +41,7 @@ pub fn is_held(case: &Case) -> bool {
 /// The one-line comment whose creation time dates this generation and this tip.
 pub fn stamp(case: &Case) -> String {
     let record = &case.record;
-    let marker = marker::write(KIND, &Stamp { generation: record.generation, tip: case.branch.clone() });
+    let marker = marker::write(KIND, &Stamp::of(case));
     match record.agent.as_ref().filter(|_| case.is_live()) {
         Some(agent) => format!("{marker}Generation {}: {} by {agent}.", record.generation, record.purpose),
         None => {
@@ -46,13 +56,11 @@ pub fn is_stamp(comment: &Comment) -> bool {
 
 /// The time and the tip of each stamp that dates the current hold.
 fn stamps(repo: &Repository, case: &Case) -> Vec<(Timestamp, Option<Sha>)> {
-    let record = &case.record;
+    let own = Stamp::of(case);
     (case.issue.comments.iter())
         .filter(|comment| repo.is_ours(comment) && !comment.edited_by_other)
-        // An orphan has no generation of its own, so stamps from before the last record date something else.
-        .filter(|comment| case.is_live() || comment.created_at > record.at)
         .filter_map(|comment| Some((comment.created_at, marker::read::<Stamp>(KIND, &comment.body)?)))
-        .filter(|(_, stamp)| stamp.generation == record.generation)
+        .filter(|(_, stamp)| (stamp.generation, stamp.orphan_after) == (own.generation, own.orphan_after))
         .map(|(at, stamp)| (at, stamp.tip))
         .collect()
 }

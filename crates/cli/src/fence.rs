@@ -59,13 +59,20 @@ impl Pusher<'_> {
     ) -> Result<PushReport, Stop> {
         let branch = refs::branch_name(hold.issue);
         let mut report = PushReport { hold, branch, head: head.clone(), pushed: false, archived: None };
-        for _ in 0..DECISIONS {
+        for attempt in 0..DECISIONS {
             swarm.check_before_writing(project, case, hold).await?;
             if case.branch.as_ref() == Some(head) {
                 return Ok(report);
             }
-            let next =
-                transition::push(case, hold.generation, head, self.ancestry(case, head).await?, swarm.github.now()?)?;
+            let ancestry = self.ancestry(case, head).await?;
+            let next = match transition::push(case, hold.generation, head, ancestry, swarm.github.now()?) {
+                // The ledger and the branch are read side by side, so a strange tip may be a successor's.
+                Err(_) if ancestry == Ancestry::Unseen && attempt == 0 => {
+                    (*project, *case) = swarm.held_case(hold).await?;
+                    continue;
+                }
+                next => next?,
+            };
             let archived = next.archive.as_ref().map(|tip| refs::archive(hold.issue, tip));
             if swarm.land_with(self, case, next).await? == Landing::Landed {
                 (report.pushed, report.archived) = (true, archived);

@@ -3,13 +3,13 @@
 use serde::Serialize;
 use swarm_claims::transition;
 use swarm_github::Edits;
-use swarm_model::{Case, Event, IssueNumber, PrNumber, PrState, PrSummary, PullRequest, Sha, State, Stop, text};
+use swarm_model::{Case, Event, Exit, IssueNumber, PrNumber, PrState, PrSummary, PullRequest, Sha, State, Stop, text};
 use swarm_review::{Request, Step};
 
 use crate::ledger::Landing;
 use crate::merge::{self, Merge};
 use crate::settle::{Occasion, Settled};
-use crate::worker::Hold;
+use crate::worker::{self, Hold};
 use crate::{Project, Report, Swarm};
 
 /// GitHub's limits, in characters.
@@ -69,7 +69,11 @@ pub async fn submit_case(
     if !is_repeat {
         swarm.check_before_writing(&mut project, &mut case, hold).await?;
         transition::check_submittable(&project.repo, &case, hold.generation)?;
-        pr = propose(swarm, &mut project, &mut case, description).await?;
+        pr = match propose(swarm, &mut project, &mut case, description).await {
+            // A reap just now would have taken the branch away.
+            Err(stop) if stop.exit == Exit::Refused => return worker::check(swarm, hold).await.and(Err(stop)),
+            proposed => proposed?,
+        };
         if let Some(pr) = pr {
             let decide = |repo: &_, case: &_, now| transition::submit(repo, case, hold.generation, pr, now);
             swarm.transact(&mut project, &mut case, &decide).await?;

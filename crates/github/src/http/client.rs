@@ -46,12 +46,14 @@ pub(super) struct Call<'a> {
     pub timeout: Duration,
     /// `None` for a read.
     pub write: Option<Resend>,
+    /// How many comments, reviews, issues and pull requests it creates.
+    pub content: usize,
 }
 
 impl Call<'_> {
     pub fn read(api: Api, method: Method, url: String) -> Self {
         let accept = "application/vnd.github+json";
-        Self { api, method, url, body: None, accept, etag: None, timeout: TIMEOUT, write: None }
+        Self { api, method, url, body: None, accept, etag: None, timeout: TIMEOUT, write: None, content: 0 }
     }
 }
 
@@ -179,7 +181,7 @@ impl Client {
             let mut wait = self.pacer.borrow().held_for(call.api, now);
             *patience = patience.checked_sub(wait).ok_or_else(|| self.rate_limited(call.api))?;
             if wait.is_zero() && call.write.is_some() {
-                wait = self.pacer.borrow_mut().admit_write(now).err().unwrap_or_default();
+                wait = self.pacer.borrow_mut().admit_write(call.api, call.content, now).err().unwrap_or_default();
             }
             if wait.is_zero() {
                 return self.follow_redirects(call).await;

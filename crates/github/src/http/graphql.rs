@@ -73,7 +73,9 @@ impl Client {
 
     async fn graphql(&self, document: &str, variables: Value, write: Option<Resend>) -> Result<Answer, Error> {
         let body = Some(json!({ "query": document, "variables": variables }).to_string());
-        let call = Call { body, write, ..Call::read(Api::Graphql, Method::Post, self.endpoints().graphql.clone()) };
+        let content = ["addComment(", "addPullRequestReview("].iter().map(|name| document.matches(name).count()).sum();
+        let call =
+            Call { body, write, content, ..Call::read(Api::Graphql, Method::Post, self.endpoints().graphql.clone()) };
         Answer::read(&self.perform(call).await?)
     }
 }

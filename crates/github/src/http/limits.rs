@@ -10,8 +10,10 @@ use super::Response;
 
 const SECOND: Duration = Duration::from_secs(1);
 const MINUTE: Duration = Duration::from_secs(60);
-/// GitHub's limit on content creation. It does not say which writes create content, so all are counted.
-const WRITES_PER_MINUTE: usize = 80;
+/// GitHub's limit on new comments, reviews, issues and pull requests.
+const CONTENT_PER_MINUTE: usize = 80;
+/// By [`Api`]. A write is 5 of a minute's 900 REST or 2,000 GraphQL points, and reads need some too.
+const WRITES_PER_MINUTE: [usize; 2] = [150, 320];
 /// Bounds a wait read from a header, so that arithmetic on it cannot overflow.
 const LONGEST_HOLD: Duration = Duration::from_secs(24 * 60 * 60);
 
@@ -50,9 +52,26 @@ pub(super) struct Pacer {
     /// The newest `Date` header.
     pub date: Option<Timestamp>,
     held_until: [Duration; 2],
-    recent_writes: VecDeque<Duration>,
+    recent_writes: [Window; 2],
+    recent_content: Window,
+    last_write: Option<Duration>,
     /// Set by a secondary limit, after which GitHub asks for a second between writes.
     spaced_until: Duration,
+}
+
+/// The times of the last minute's requests of one kind.
+#[derive(Default)]
+struct Window(VecDeque<Duration>);
+
+impl Window {
+    /// When `count` more fit under `limit`.
+    fn room_at(&mut self, count: usize, limit: usize, now: Duration) -> Duration {
+        // The extra second allows for requests that arrive closer together than they left.
+        const LENGTH: Duration = MINUTE.saturating_add(SECOND);
+        self.0.retain(|&sent| sent + LENGTH > now);
+        let last_to_leave = (self.0.len() + count).checked_sub(limit + 1).and_then(|index| self.0.get(index));
+        last_to_leave.map_or(now, |&sent| sent + LENGTH)
+    }
 }
 
 impl Pacer {
@@ -96,22 +115,19 @@ impl Pacer {
         self.held_until[api as usize].saturating_sub(now)
     }
 
-    /// Counts a write made now, or says how long it has to wait.
-    pub fn admit_write(&mut self, now: Duration) -> Result<(), Duration> {
-        // The extra second allows for requests that arrive closer together than they left.
-        const WINDOW: Duration = MINUTE.saturating_add(SECOND);
-        self.recent_writes.retain(|&sent| sent + WINDOW > now);
-        let mut earliest = now;
-        if self.recent_writes.len() >= WRITES_PER_MINUTE {
-            earliest = self.recent_writes[0] + WINDOW;
-        }
-        if let Some(&last) = self.recent_writes.back().filter(|_| now < self.spaced_until) {
-            earliest = earliest.max(last + SECOND);
-        }
+    /// Counts a write made now that creates `content` things, or says how long it has to wait.
+    pub fn admit_write(&mut self, api: Api, content: usize, now: Duration) -> Result<(), Duration> {
+        let writes = &mut self.recent_writes[api as usize];
+        let spaced = self.last_write.filter(|_| now < self.spaced_until).map_or(now, |last| last + SECOND);
+        let earliest = spaced
+            .max(writes.room_at(1, WRITES_PER_MINUTE[api as usize], now))
+            .max(self.recent_content.room_at(content, CONTENT_PER_MINUTE, now));
         if earliest > now {
             return Err(earliest - now);
         }
-        self.recent_writes.push_back(now);
+        writes.0.push_back(now);
+        self.recent_content.0.extend(std::iter::repeat_n(now, content));
+        self.last_write = Some(now);
         Ok(())
     }
 

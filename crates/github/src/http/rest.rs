@@ -82,7 +82,9 @@ impl Client {
         resend: Resend,
     ) -> Result<T, Error> {
         let body = (!body.is_null()).then(|| body.to_string());
-        parse(path, &self.perform(Call { body, write: Some(resend), ..self.call(method, path)? }).await?)
+        let lists = ["/comments", "/reviews", "/issues", "/pulls"];
+        let content = usize::from(method == Method::Post && lists.iter().any(|list| path.ends_with(list)));
+        parse(path, &self.perform(Call { body, content, write: Some(resend), ..self.call(method, path)? }).await?)
     }
 
     fn call(&self, method: Method, path_or_url: &str) -> Result<Call<'static>, Error> {

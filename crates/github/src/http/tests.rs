@@ -317,10 +317,12 @@ async fn reads_run_together_up_to_a_bound() {
 
 #[tokio::test(start_paused = true)]
 async fn writes_are_unspaced_until_the_minute_is_full() {
-    let (client, script) = client([]);
-    join_all((0..170).map(|_| post(&client, Resend::Safe))).await;
-    let sent_at = |second| script.seconds().into_iter().filter(|&at| at == second).count();
-    assert_eq!([sent_at(0), sent_at(61), sent_at(122)], [80, 80, 10]);
+    for (path, expected) in [("/issues/1/comments", [80, 80, 10]), ("/git/commits", [150, 20, 0])] {
+        let (client, script) = client([]);
+        join_all((0..170).map(|_| client.write::<Value>(Method::Post, path, &Value::Null, Resend::Safe))).await;
+        let sent_at = |second| script.seconds().into_iter().filter(|&at| at == second).count();
+        assert_eq!([sent_at(0), sent_at(61), sent_at(122)], expected);
+    }
 }
 
 #[tokio::test(start_paused = true)]

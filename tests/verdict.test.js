@@ -1,9 +1,10 @@
 import assert from "node:assert/strict";
-import { chmodSync, existsSync, readFileSync, writeFileSync } from "node:fs";
+import { chmodSync, existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, test } from "node:test";
 import { parse } from "yaml";
 import { DEFAULT_REF, POST_REVIEW, PUSH, reviewDesk } from "./support/verdicts.js";
+import { world } from "./support/world.ts";
 
 const BODY = "Two things.\n\n- [major] src/retry.rs:12: it never stops\n- [nit] README.md:1: a typo";
 const counts = (desk, { issue, pr }) => [desk.records(issue).length, desk.events(pr).length];
@@ -68,7 +69,7 @@ describe("a verdict", { concurrency: 2 }, () => {
   test("is the same verdict however its file was saved", async (t) => {
     const { desk, it } = await setUp(t);
     const crlf = BODY.replaceAll("\n", "\r\n");
-    const bodies = [`\ufeff${crlf}\r\n`, BODY, `${BODY}\n\n`, `\ufeff${BODY}`, BODY.replaceAll("\n", "\r")];
+    const bodies = [`\ufeff${crlf}\r\n`, BODY, `${BODY}\n\n`, `\ufeff${BODY}`, BODY.replaceAll("\n", " \r")];
     for (const body of bodies) assert.equal((await desk.save({ ...it, reviewer: " Bob", body })).json.cycle, 1);
     assert.deepEqual(counts(desk, it), [1, 1]);
     assert.doesNotMatch(desk.records(it.issue)[0].text, /[\r\ufeff]/);
@@ -78,9 +79,10 @@ describe("a verdict", { concurrency: 2 }, () => {
     const { desk, it } = await setUp(t);
     for (const [body, cause] of [
       [Buffer.from(`\ufeff${BODY}`, "utf16le"), /not UTF-8/],
+      ["\r\n", /is empty/],
       ["x".repeat(65_500), /longer than GitHub takes/],
     ]) {
-      const { code, stderr } = await desk.save({ ...it, body });
+      const { code, stderr } = await desk.save({ ...it, verdict: "request-changes", body });
       assert.equal(code, 2);
       assert.match(stderr, cause);
     }
@@ -256,6 +258,31 @@ describe("a save", { concurrency: 2 }, () => {
     assert.deepEqual([pusher(), readFileSync(stored, "utf8")], ["reviewer", ""]);
   });
 
+  test("works from a subfolder of a shallow, sparse or partial clone that knows no user", async (t) => {
+    const { desk, w, it } = await setUp(t);
+    w.commit("main", { "src/a.txt": "a" });
+    await desk.save(it);
+    writeFileSync(join(w.home, ".gitconfig"), "[commit]\ngpgSign = true\n[user]\nuseConfigOnly = true\n");
+    for (const option of ["--depth=1", "--sparse", "--filter=blob:none"]) {
+      const dir = w.tempDir();
+      await w.run("git", ["clone", option, w.sim.gitUrl(), dir]);
+      mkdirSync(join(dir, "sub"));
+      const result = await desk.save({ ...it, reviewer: option.match(/\w+/)[0] }, { cwd: join(dir, "sub") });
+      assert.deepEqual(desk.judge([result]), [], result.stderr);
+    }
+    assert.deepEqual(counts(desk, it), [4, 4]);
+  });
+
+  test("never follows a redirect with the token", async (t) => {
+    const { desk, w, clone, it } = await setUp(t);
+    const elsewhere = await world(t);
+    await clone.git("remote", "remove", "origin");
+    const location = `${elsewhere.repo.htmlUrl}.git/info/refs?service=git-receive-pack`;
+    const signedIn = ({ kind, headers }) => kind === "git" && headers.authorization !== undefined;
+    const redirect = w.fault(signedIn, { status: 301, headers: { location } });
+    assert.deepEqual([(await desk.save(it)).code, redirect.hits, elsewhere.sim.traffic.log], [1, 1, []]);
+  });
+
   test("goes to the repository, not to the fork that origin pushes to", async (t) => {
     const { desk, w, clone, it } = await setUp(t);
     const fork = w.fork("agent");
@@ -263,4 +290,17 @@ describe("a save", { concurrency: 2 }, () => {
     assert.deepEqual(desk.judge([await desk.save(it)]), []);
     assert.equal(fork.resolve(DEFAULT_REF), undefined);
   });
+});
+
+test("a push that falls back to the token runs the user's hook once, without the token", async (t) => {
+  const { w, clone } = await reviewDesk(t);
+  const { issue } = await claimed({ w, clone });
+  await clone.commit({ "more.txt": "more" });
+  await clone.git("remote", "set-url", "origin", `${w.repo.htmlUrl}.git`);
+  clone.write({ ".git/hooks/pre-push": "#!/bin/sh\n{ cat; env; } >> .git/seen\n" });
+  chmodSync(join(clone.dir, ".git/hooks/pre-push"), 0o755);
+  assert.equal((await clone.swarm(["push", issue])).code, 0);
+  const seen = readFileSync(join(clone.dir, ".git/seen"), "utf8");
+  assert.equal(seen.match(/ refs\/\S+/g).join(), ` refs/heads/agent/issue-${issue}`);
+  assert.ok(!seen.includes(w.token("agent")) && !seen.includes("Authorization"));
 });

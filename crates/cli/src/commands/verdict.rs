@@ -69,6 +69,10 @@ pub struct Args {
 impl Args {
     pub async fn run(self, context: &Context) -> Result<Saved, Stop> {
         let body = read_text(&self.body_file)?;
+        if self.request_changes && body.trim().is_empty() {
+            let message = format!("{} is empty, so the author would not know what to change", self.body_file.display());
+            return Err(Stop::usage("bad_file", message, "Write the findings in it."));
+        }
         let git = context.checkout().await?;
         let (swarm, issue) = (context.connect([&self.issue]).await?, self.issue.issue());
         let ticket = Ticket::load(context, &swarm, issue).await?;

@@ -92,7 +92,9 @@ impl Drafts {
 
 /// The cycle that holds `content`, with its record.
 pub(super) fn holding<'a>(cycles: &'a Cycles, content: &Content) -> Option<(u32, &'a ReviewRecord)> {
-    cycles.iter().find_map(|(cycle, file)| Some((*cycle, file.as_ref().filter(|record| record.content == *content)?)))
+    cycles.iter().find_map(|(cycle, file)| {
+        Some((*cycle, file.as_ref().filter(|record| record.content.is_same_review(content))?))
+    })
 }
 
 /// Nobody ever sees half a file.

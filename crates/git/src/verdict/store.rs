@@ -127,6 +127,8 @@ impl Store<'_> {
     }
 
     async fn remember(&self, _lease: &Lease, tip: &Sha) {
+        // Only the lease's holder writes this ref, so a lock file on it was left by a kill.
+        let _ = std::fs::remove_file(self.git.common_dir().join(format!("{SEEN}.lock")));
         // Without the hint, the next save loses one push and then asks the server.
         let _ = self.git.command(["update-ref", SEEN, tip.as_str()]).without_hooks().output().await;
     }

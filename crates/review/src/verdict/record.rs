@@ -8,7 +8,7 @@ use swarm_model::{AgentName, IssueNumber, Sha, Timestamp, text};
 
 use super::findings;
 
-/// What a reviewer said about one head. Two saves are the same exactly when this is equal.
+/// What a reviewer said about one head.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Content {
     pub issue: IssueNumber,
@@ -28,6 +28,13 @@ impl Content {
             .filter(|path| !path.is_empty())
             .collect();
         Self { issue, head, reviewer, files, body }
+    }
+
+    /// Whether two saves are one review. Editors add and strip spaces at the ends of lines, so those do not count.
+    pub fn is_same_review(&self, other: &Self) -> bool {
+        (self.issue, &self.head, &self.reviewer, &self.files)
+            == (other.issue, &other.head, &other.reviewer, &other.files)
+            && self.body.lines().map(str::trim_end).eq(other.body.lines().map(str::trim_end))
     }
 }
 

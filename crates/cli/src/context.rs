@@ -50,8 +50,12 @@ impl Context {
 
     /// The way to push to and fetch from the repository that `swarm` is connected to.
     pub async fn remote(&self, swarm: &Swarm, repo: &Repository) -> Result<Remote, Stop> {
-        let token = self.token.get().map_or("", Token::expose);
-        Ok(self.checkout().await?.remote(&swarm.github.repo, &repo.url, token).await?)
+        Ok(self.checkout().await?.remote(&swarm.github.repo, &repo.url, self.token()).await?)
+    }
+
+    /// The token of the session that was opened, to use with git or to keep from other programs.
+    pub fn token(&self) -> &str {
+        self.token.get().map_or("", Token::expose)
     }
 
     /// Opens a session. `named` are the issues on the command line, whose URLs may name the repository.

@@ -57,6 +57,19 @@ impl Pusher<'_> {
         hold: Hold,
         head: &Sha,
     ) -> Result<PushReport, Stop> {
+        self.push_over(swarm, project, case, hold, head, None).await
+    }
+
+    /// The same for a caller that pushed `own` itself, and so may rewrite it without having had it checked out.
+    pub async fn push_over(
+        &self,
+        swarm: &Swarm,
+        project: &mut Project,
+        case: &mut Case,
+        hold: Hold,
+        head: &Sha,
+        own: Option<&Sha>,
+    ) -> Result<PushReport, Stop> {
         let branch = refs::branch_name(hold.issue);
         let mut report = PushReport { hold, branch, head: head.clone(), pushed: false, archived: None };
         for attempt in 0..DECISIONS {
@@ -64,7 +77,7 @@ impl Pusher<'_> {
             if case.branch.as_ref() == Some(head) {
                 return Ok(report);
             }
-            let ancestry = self.ancestry(case, head).await?;
+            let ancestry = self.ancestry(case, head, own).await?;
             let next = match transition::push(case, hold.generation, head, ancestry, swarm.github.now()?) {
                 // The ledger and the branch are read side by side, so a strange tip may be a successor's.
                 Err(_) if ancestry == Ancestry::Unseen && attempt == 0 => {
@@ -83,10 +96,10 @@ impl Pusher<'_> {
         Err(contended(case))
     }
 
-    async fn ancestry(&self, case: &Case, head: &Sha) -> Result<Ancestry, Stop> {
+    async fn ancestry(&self, case: &Case, head: &Sha, own: Option<&Sha>) -> Result<Ancestry, Stop> {
         Ok(match &case.branch {
             Some(tip) if self.git.is_ancestor(tip, head).await? => Ancestry::Descends,
-            Some(tip) if self.git.was_checked_out(tip).await? => Ancestry::Rewrites,
+            Some(tip) if own == Some(tip) || self.git.was_checked_out(tip).await? => Ancestry::Rewrites,
             _ => Ancestry::Unseen,
         })
     }

@@ -6,6 +6,7 @@ mod context;
 mod fence;
 mod output;
 mod paint;
+mod run;
 mod ticket;
 
 use std::process::ExitCode;

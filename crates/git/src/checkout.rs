@@ -8,7 +8,7 @@ use swarm_model::Sha;
 use crate::{Command, GitError, Result};
 
 /// The author of the commits that hold Swarm's own records.
-const IDENTITY: [(&str, &str); 4] = [
+pub(crate) const IDENTITY: [(&str, &str); 4] = [
     ("GIT_AUTHOR_NAME", "Swarm"),
     ("GIT_AUTHOR_EMAIL", "swarm@swarm.invalid"),
     ("GIT_COMMITTER_NAME", "Swarm"),

@@ -8,6 +8,7 @@ mod push;
 mod remote;
 mod remote_url;
 pub mod verdict;
+pub mod worktree;
 
 pub use checkout::Git;
 pub use command::{Command, Output};

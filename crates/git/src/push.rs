@@ -40,7 +40,12 @@ const PRE_PUSH: &str =
 impl Remote {
     /// Moves all the refs or none, each only from its expected value, if the user's pre-push hook agrees.
     pub async fn push_atomic(&self, updates: &[RefUpdate]) -> Result<Pushed> {
-        let hook = self.run_pre_push_hook(updates).await?;
+        self.push_atomic_as(updates, updates).await
+    }
+
+    /// The same, with the hook asked about `shown`: it guards the user's commits whichever ref they go to.
+    pub async fn push_atomic_as(&self, updates: &[RefUpdate], shown: &[RefUpdate]) -> Result<Pushed> {
+        let hook = self.run_pre_push_hook(shown).await?;
         if !hook.success() {
             return Ok(Pushed::Rejected(format!("the pre-push hook refused it\n{}", hook.stderr).trim_end().into()));
         }
@@ -77,6 +82,8 @@ impl Remote {
         let lines: String = updates.iter().filter_map(hook_line).collect();
         let hook = self.git.command(["swarm-pre-push", self.target(), &self.url]);
         let mut hook = hook.config("alias.swarm-pre-push", PRE_PUSH).stdin(lines).hide(&self.token);
+        // Tells the hook of the launcher's worktrees that the server will check the claim.
+        hook = hook.env("SWARM_FENCED_PUSH", "1");
         hook = match env::var_os("LC_ALL") {
             Some(locale) => hook.env("LC_ALL", locale),
             None => hook.env_remove("LC_ALL"),

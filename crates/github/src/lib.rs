@@ -13,6 +13,7 @@ mod issues;
 mod ledger;
 mod proposals;
 mod pulls;
+mod pulse;
 mod query;
 mod refs;
 mod repository;
@@ -28,6 +29,7 @@ pub use issues::Tagged;
 pub use ledger::Entry;
 pub use proposals::Merged;
 pub use pulls::Head;
+pub use pulse::{Changes, Listed, Pulse};
 pub use refs::Written;
 use swarm_model::{Exit, RepoName, Stop, Timestamp};
 pub use workflows::{Runs, WorkflowRun};
@@ -44,6 +46,14 @@ impl GitHub {
     /// GitHub's time at its newest answer.
     pub fn now(&self) -> Result<Timestamp, Stop> {
         Ok(self.client.now()?)
+    }
+
+    /// The log of an Actions job, whose id is its check run's.
+    pub async fn job_log(&self, job: u64) -> Result<Vec<u8>, Stop> {
+        Ok(self
+            .client
+            .get_bytes(&self.path(&format!("actions/jobs/{job}/logs")), "application/vnd.github+json")
+            .await?)
     }
 
     /// The REST path of something in this repository.

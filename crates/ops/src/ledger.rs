@@ -89,13 +89,20 @@ impl Swarm {
         }
         next.record.nonce = format!("{:016x}", self.nonces.borrow_mut().u64(..));
         let commit = writer.store(&next.record, case.ledger.as_ref()).await?;
-        let landing = self.send_until_known(writer, case, &commit, next.updates(case, &commit)).await?;
+        let landing = self.send_until_known(writer, case, &commit, next.updates(case, &commit)).await;
+        let landing =
+            landing.inspect_err(|_| drop(self.unconfirmed.borrow_mut().insert(case.number(), commit.clone())))?;
         let tip = (landing == Landing::Landed).then_some(commit);
         self.remember_tip(case.number(), tip.clone());
         if tip.is_some() {
             next.apply(case, tip);
         }
         Ok(landing)
+    }
+
+    /// The commit of this issue's last transition that failed after it was sent, and so may have landed.
+    pub fn take_unconfirmed(&self, issue: swarm_model::IssueNumber) -> Option<Sha> {
+        self.unconfirmed.borrow_mut().remove(&issue)
     }
 
     async fn send_until_known(

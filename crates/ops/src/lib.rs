@@ -2,11 +2,13 @@
 
 pub mod approve;
 pub mod audit;
+pub mod board;
 pub mod claim;
 pub mod ledger;
 pub mod log;
 pub mod materiality;
 pub mod merge;
+pub mod plan;
 pub mod reap;
 mod report;
 pub mod reserve;
@@ -43,6 +45,8 @@ pub struct Swarm {
     nonces: RefCell<fastrand::Rng>,
     /// The newest ledger tips seen. Naming one with the next read saves a round trip while it is still the tip.
     tips: RefCell<BTreeMap<IssueNumber, Sha>>,
+    /// The ledger commits whose landing is not known, because GitHub failed before it could be read back.
+    unconfirmed: RefCell<BTreeMap<IssueNumber, Sha>>,
 }
 
 /// The repository, with the reviewer profiles that its configuration gives.
@@ -62,7 +66,15 @@ impl Swarm {
     /// `seed` must be random: it is what tells two racers' ledger commits apart.
     pub fn new(github: GitHub, dry_run: bool, seed: u64, equivalent: Equivalent) -> Self {
         let nonces = RefCell::new(fastrand::Rng::with_seed(seed));
-        Self { github, dry_run, equivalent, can_review: Cell::new(false), nonces, tips: RefCell::default() }
+        Self {
+            github,
+            dry_run,
+            equivalent,
+            can_review: Cell::new(false),
+            nonces,
+            tips: RefCell::default(),
+            unconfirmed: RefCell::default(),
+        }
     }
 
     /// Reads one issue with its refs, and the repository with it.

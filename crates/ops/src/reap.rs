@@ -52,21 +52,32 @@ pub async fn reap(swarm: &Swarm) -> Result<Sweep, Stop> {
 /// Sweeps what `survey` found, and keeps it in step with what is written.
 pub async fn sweep(swarm: &Swarm, survey: &mut Survey) -> Result<Sweep, Stop> {
     let Survey { project, items, failures, branches } = survey;
-    let active = recently_pushed(swarm, &project.repo, items).await?;
-    let mut sweep = Sweep { failures: failures.clone(), ..Sweep::default() };
-    let results = join_all(items.iter_mut().map(|item| sweep_one(swarm, project, item, &active))).await;
-    for (item, result) in items.iter().zip(results) {
-        match result {
-            Ok(swept) => sweep.issues.extend(swept),
-            Err(error) => sweep.failures.push(Failure { issue: item.case.number(), error }),
-        }
-    }
+    let mut sweep = sweep_items(swarm, project, items, failures.clone()).await?;
     // A missed event must not block anybody's own pull request.
     if project.repo.default_branch.rules.requires_gate() {
         let heads = swarm.github.open_heads().await?;
         if heads.iter().any(|head| !head.from_work_branch && !head.gate_is_open) {
             *branches = swarm.work_branches().await?;
             sweep.passed = pass_others(swarm, project, &heads, branches).await?;
+        }
+    }
+    Ok(sweep)
+}
+
+/// Sweeps these issues alone. `failures` are those that could not be read with them.
+pub async fn sweep_items(
+    swarm: &Swarm,
+    project: &Project,
+    items: &mut [Item],
+    failures: Vec<Failure>,
+) -> Result<Sweep, Stop> {
+    let active = recently_pushed(swarm, &project.repo, items).await?;
+    let mut sweep = Sweep { failures, ..Sweep::default() };
+    let results = join_all(items.iter_mut().map(|item| sweep_one(swarm, project, item, &active))).await;
+    for (item, result) in items.iter().zip(results) {
+        match result {
+            Ok(swept) => sweep.issues.extend(swept),
+            Err(error) => sweep.failures.push(Failure { issue: item.case.number(), error }),
         }
     }
     Ok(sweep)

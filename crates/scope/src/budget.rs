@@ -51,6 +51,11 @@ impl Budget {
         Self { size, findings }
     }
 
+    /// How many lines may be added, if there is a limit.
+    pub fn lines(&self) -> Option<u64> {
+        self.size.as_ref()?.0.budget
+    }
+
     /// Whether a pull request's own labels leave its size to its issue.
     pub fn needs_issue(config: &ScopeConfig, pull: &Labels) -> bool {
         !pull.with_prefix(SIZE_PREFIX).any(|label| config.size(label).is_ok())

@@ -12,6 +12,7 @@ mod reap;
 mod release;
 mod reserve;
 mod resume;
+pub mod run;
 mod scope;
 mod status;
 mod submit;
@@ -26,6 +27,7 @@ use crate::context::Context;
 pub enum Command {
     Status(status::Args),
     Approve(approve::Args),
+    Run(run::Args),
     Claim(claim::Args),
     Check(check::Args),
     Push(push::Args),
@@ -48,6 +50,7 @@ impl Command {
         match self {
             Self::Status(args) => args.run(context).await,
             Self::Approve(args) => context.render(args.run(context).await),
+            Self::Run(args) => args.run(context).await,
             Self::Claim(args) => context.render(args.run(context).await),
             Self::Check(args) => context.render(args.run(context).await),
             Self::Push(args) => context.render(args.run(context).await),

@@ -68,7 +68,7 @@ impl StatusLock {
 }
 
 /// The file is never deleted: a waiter would be left holding a lock that nobody else can see.
-async fn acquire(path: &Path, limit: Duration) -> Result<Option<File>> {
+pub(crate) async fn acquire(path: &Path, limit: Duration) -> Result<Option<File>> {
     let attempt = async {
         path.parent().map_or(Ok(()), fs::create_dir_all)?;
         let file = File::options().create(true).write(true).truncate(false).open(path)?;

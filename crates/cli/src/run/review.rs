@@ -1,0 +1,40 @@
+//! The end of a peer review run: its answer becomes a verdict on the head that it was given.
+
+use swarm_model::Stop;
+use swarm_ops::Report;
+use swarm_ops::submit::{self, Description};
+use swarm_review::verdict::Verdict;
+
+use super::desk::Desk;
+use super::seat::Seat;
+use super::shop::Shop;
+use crate::commands::verdict::{self, Review};
+
+/// Saves the verdict, and then submits the run. Both are safe to repeat.
+pub async fn deliver(
+    shop: &Shop<'_>,
+    seat: &Seat,
+    desk: &Desk,
+    (verdict, body): (Verdict, String),
+) -> Result<(), Stop> {
+    let (swarm, hold) = (shop.swarm, desk.hold());
+    let review = Review {
+        verdict,
+        reviewer: seat.agent.clone(),
+        head: desk.note.start.clone(),
+        generation: Some(hold.generation),
+        body,
+        files: Vec::new(),
+        local_only: false,
+    };
+    let save = async || {
+        let (mut project, mut case) = swarm.held_case(hold).await?;
+        swarm.check_before_writing(&mut project, &mut case, hold).await?;
+        let saved = verdict::save(swarm, shop.checkout, &shop.remote, &project.repo, &case, &review).await?;
+        saved.stop().map_or(Ok(()), Err)
+    };
+    shop.patiently(save).await?;
+    let says = if verdict == Verdict::Approve { "approves" } else { "requests changes" };
+    shop.say(hold.issue, &format!("review: {} {says}", seat.agent));
+    shop.patiently(async || submit::submit(swarm, hold, &Description::default()).await).await.map(drop)
+}

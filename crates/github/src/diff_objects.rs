@@ -7,7 +7,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 use sha1::{Digest, Sha1};
 use swarm_model::diff::{Blobs, Entry, MAX_BLOB_BYTES, Tree, join_path, split_path};
-use swarm_model::{Sha, Stop};
+use swarm_model::{InsertAll, Sha, Stop};
 
 use crate::query::{REPOSITORY, part, read};
 use crate::{GitHub, unexpected};
@@ -59,12 +59,12 @@ impl GitHub {
 
     /// Each commit's entries at `paths`. Whole directories are listed, since there are fewer of them than of files.
     pub(crate) async fn entries(&self, commits: &[&Sha], paths: &BTreeSet<&str>) -> Result<BTreeMap<Sha, Tree>, Stop> {
-        let directories: BTreeSet<_> = paths.iter().map(|path| split_path(path).0).collect();
+        let directories: BTreeSet<_> = paths.iter().map(|path| split_path(path).0).insert_all();
         let places: Vec<_> =
             commits.iter().flat_map(|commit| directories.iter().map(move |directory| (*commit, *directory))).collect();
         let expressions: Vec<_> = places.iter().map(|(commit, directory)| format!("{commit}:{directory}")).collect();
         let listings = self.objects("Entries", &expressions, "__typename ...on Tree{entries{name mode oid}}").await?;
-        let mut trees: BTreeMap<_, _> = commits.iter().map(|commit| ((*commit).clone(), Tree::new())).collect();
+        let mut trees: BTreeMap<_, _> = commits.iter().map(|commit| ((*commit).clone(), Tree::new())).insert_all();
         for ((commit, directory), mut listing) in places.into_iter().zip(listings) {
             if listing["__typename"] != "Tree" {
                 continue;

@@ -4,6 +4,7 @@ mod case;
 pub mod config;
 pub mod diff;
 mod ids;
+mod insert_all;
 mod issue;
 pub mod labels;
 pub mod marker;
@@ -18,6 +19,7 @@ mod time;
 pub use case::{Activity, Case};
 pub use config::Config;
 pub use ids::{AgentName, Generation, IssueNumber, PrNumber, RepoName, Sha};
+pub use insert_all::InsertAll;
 pub use issue::{Actor, Blocker, BlockerState, Comment, Issue};
 pub use labels::Labels;
 pub use pull::{

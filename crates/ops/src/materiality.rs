@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use serde::Serialize;
 use swarm_github::Comparisons;
 use swarm_model::diff::{Blobs, PushTrees};
-use swarm_model::{Config, Sha, Stop};
+use swarm_model::{Config, InsertAll, Sha, Stop};
 use swarm_scope::{Equivalent, Push};
 
 use crate::Swarm;
@@ -73,7 +73,7 @@ pub async fn classify<E>(
     };
     let mut material_files = push.surely_material();
     if detail == Detail::EveryFile || material_files.is_empty() {
-        let needed: BTreeSet<_> = push.blobs_needed().into_iter().take(MAX_BLOBS).collect();
+        let needed: BTreeSet<_> = push.blobs_needed().into_iter().take(MAX_BLOBS).insert_all();
         let blobs = if needed.is_empty() { Blobs::new() } else { read(&needed).await? };
         material_files = push.material_files(&blobs, equivalent);
     }

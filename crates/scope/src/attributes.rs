@@ -5,14 +5,15 @@ use std::collections::{BTreeMap, BTreeSet};
 use gix_attributes::parse::Kind;
 use gix_attributes::{Assignment, StateRef};
 use gix_glob::Pattern;
+use swarm_model::InsertAll;
 use swarm_model::diff::{ChangedFile, split_path};
 
 const FILE_NAME: &str = ".gitattributes";
 
 /// The paths of all the `.gitattributes` files that could speak of `files`.
 pub fn attribute_files<'a>(files: impl IntoIterator<Item = &'a ChangedFile>) -> BTreeSet<String> {
-    let directories: BTreeSet<_> = files.into_iter().flat_map(ChangedFile::paths).flat_map(prefixes).collect();
-    directories.into_iter().map(|prefix| format!("{prefix}{FILE_NAME}")).collect()
+    let directories: BTreeSet<_> = files.into_iter().flat_map(ChangedFile::paths).flat_map(prefixes).insert_all();
+    directories.into_iter().map(|prefix| format!("{prefix}{FILE_NAME}")).insert_all()
 }
 
 /// `a/b/c` gives `a/b/`, `a/` and the empty prefix.

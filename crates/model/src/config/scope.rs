@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::Deserialize;
 
 use super::ConfigError;
-use crate::labels;
+use crate::{InsertAll, labels};
 
 /// What every size label starts with.
 pub const SIZE_PREFIX: &str = "size:";
@@ -51,7 +51,7 @@ impl ScopeConfig {
     pub fn sizes(&self) -> Vec<Size> {
         let configured = self.budgets.iter().map(|(name, budget)| (name.as_str(), *budget));
         let by_key: BTreeMap<_, _> =
-            DEFAULT_BUDGETS.into_iter().chain(configured).map(|(name, budget)| (size_key(name), budget)).collect();
+            DEFAULT_BUDGETS.into_iter().chain(configured).map(|(name, budget)| (size_key(name), budget)).insert_all();
         let mut sizes: Vec<_> =
             by_key.into_iter().map(|(key, budget)| Size { name: key.to_uppercase(), budget: Some(budget) }).collect();
         sizes.sort_by_key(|size| size.budget);

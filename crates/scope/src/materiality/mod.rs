@@ -11,8 +11,8 @@ mod tests;
 use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet};
 
-use swarm_model::Sha;
 use swarm_model::diff::{Blobs, Corners, Entry, Tree};
+use swarm_model::{InsertAll, Sha};
 
 use self::merge::{merge_text, pick, similarity};
 use self::renumber::Renumbering;
@@ -37,13 +37,13 @@ pub struct Push {
 impl Push {
     /// Each tree must cover every path that either head changes. `numbers` gives the folders of numbered records.
     pub fn new(trees: Corners<&Tree>, numbers: &BTreeMap<String, String>) -> Self {
-        let paths: BTreeSet<_> = trees.each().into_iter().flat_map(|tree| tree.keys()).collect();
+        let paths: BTreeSet<_> = trees.each().into_iter().flat_map(|tree| tree.keys()).insert_all();
         let mut suspects: BTreeMap<_, _> = paths
             .into_iter()
             .map(|path| (path, trees.map(|tree| tree.get(path).cloned())))
             .filter(|(path, file)| !file_is_carried(file) || (is_garbled(path) && file.new_base != file.new_head))
             .map(|(path, file)| (path.clone(), file))
-            .collect();
+            .insert_all();
         let renumberings = renumber::pair_records(&mut suspects, numbers);
         Self { suspects, renumberings }
     }
@@ -57,7 +57,7 @@ impl Push {
     /// The contents that could still show a file to be immaterial.
     pub fn blobs_needed(&self) -> BTreeSet<Sha> {
         let files = self.open_paths().into_iter().filter_map(|path| self.suspects.get(path));
-        files.flat_map(|file| self.versions_to_read(file)).map(|entry| entry.id.clone()).collect()
+        files.flat_map(|file| self.versions_to_read(file)).map(|entry| entry.id.clone()).insert_all()
     }
 
     /// The files that make the push material, in order. None means that the pull request's own change is the same.
@@ -82,7 +82,7 @@ impl Push {
     fn open_paths(&self) -> BTreeSet<&str> {
         let comparable = self.suspects.iter().filter(|(path, file)| is_comparable(path, file));
         let renamed = self.rename_candidates().flat_map(|(from, to, _)| [from, to]);
-        comparable.map(|(path, _)| path.as_str()).chain(renamed).collect()
+        comparable.map(|(path, _)| path.as_str()).chain(renamed).insert_all()
     }
 
     /// Pairs of paths that are one file if one side renamed it while the other edited it, each with that file.

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use swarm_model::InsertAll;
 use swarm_model::diff::split_path;
 
 use super::Versions;
@@ -61,7 +62,7 @@ pub fn pair_records(suspects: &mut BTreeMap<String, Versions>, numbers: &BTreeMa
         let mut targets: BTreeMap<_, _> = added
             .iter()
             .filter_map(|path| RecordPath::parse(path, folder).map(|new| ((new.before, new.after), (path, new.number))))
-            .collect();
+            .insert_all();
         for old_path in &dropped {
             let Some(old) = RecordPath::parse(old_path, folder) else { continue };
             let Some((new_path, new)) = targets.remove(&(old.before, old.after)) else { continue };
@@ -89,7 +90,7 @@ pub fn explains(renumberings: &[Renumbering], path: &str, base: &[u8], expected:
         return false;
     }
     let [Ok(base), Ok(expected), Ok(actual)] = [base, expected, actual].map(str::from_utf8) else { return false };
-    let base: BTreeSet<_> = base.split('\n').collect();
+    let base: BTreeSet<_> = base.split('\n').insert_all();
     let [expected, actual] = [expected, actual].map(|text| text.split('\n').collect::<Vec<_>>());
     let is_heading = |line: &&str| line.trim_start_matches('\u{feff}').starts_with(['#', '=']);
     let title = expected.iter().position(is_heading).unwrap_or(0);

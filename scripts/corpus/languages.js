@@ -65,9 +65,20 @@ function narrowGo(source) {
   return narrow;
 }
 
-/** @type {Language["reformat"]} */
-function prettier(source, filepath) {
-  return format(source, { filepath, printWidth: 100, singleQuote: true }).catch(() => undefined);
+/**
+ * The files in node_modules, reformatted by Prettier with single quotes.
+ * @param {RegExp} names
+ * @param {string} grammar
+ * @param {number} printWidth
+ * @returns {Language}
+ */
+function fromNpm(names, grammar, printWidth) {
+  return {
+    names,
+    grammar,
+    roots: () => [join(root, "node_modules")],
+    reformat: (source, filepath) => format(source, { filepath, printWidth, singleQuote: true }).catch(() => undefined),
+  };
 }
 
 /** @type {Record<string, Language>} */
@@ -86,13 +97,9 @@ export const LANGUAGES = {
       return pipe([tool("ruff"), "format", "--isolated", "--line-length", "100", "-"], source);
     },
   },
-  javascript: { names: /\.[cm]?jsx?$/, grammar: "jsx", roots: () => [join(root, "node_modules")], reformat: prettier },
-  typescript: {
-    names: /\.[cm]?ts$/,
-    grammar: "typescript",
-    roots: () => [join(root, "node_modules")],
-    reformat: prettier,
-  },
+  javascript: fromNpm(/\.[cm]?jsx?$/, "jsx", 80),
+  "javascript-wide": fromNpm(/\.[cm]?jsx?$/, "jsx", 100),
+  typescript: fromNpm(/\.[cm]?ts$/, "typescript", 100),
   go: {
     names: /\.go$/,
     grammar: "go",

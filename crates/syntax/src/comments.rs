@@ -49,12 +49,19 @@ const PLACED: &[&str] = &[
 const ATTACHED: &[&str] = &["+build", "go:", "safety:"];
 
 /// Directives that go on to the end of their run of comments, by how they begin.
-const BLOCKS: &[&str] = &["/// ", "[[[", "deprecated:"];
+const BLOCKS: &[&str] = &["/// ", "[[[", "deprecated:", "translators:"];
 
 /// Other directives, by how they begin. Those of the form `tool: setting` would count by shape alone; being listed
 /// says that they end with their line.
 const LINES: &[&str] = &[
     "[end ",
+    "bsub -",
+    "command --",
+    "databricks ",
+    "magic ",
+    "nopep8",
+    "pbs -",
+    "sbatch ",
     "[start ",
     "codeql",
     "flake8:",
@@ -78,7 +85,7 @@ const LINES: &[&str] = &[
 ];
 
 /// Openings that only tools use.
-const MARKS: &[&str] = &["/*:", "//!", "//#", "//~", "//@", "#!", "#@"];
+const MARKS: &[&str] = &["/* GraphQL */", "/* HTML */", "/*:", "//!", "//#", "//~", "//@", "#!", "#@"];
 
 /// Directives that tools find anywhere in a comment.
 const ANYWHERE: &[&str] = &[
@@ -186,7 +193,8 @@ pub fn names_a_tool(text: &str) -> bool {
 fn directive(comment: &str) -> Option<Directive> {
     let lower = comment.to_ascii_lowercase();
     let holds = |names: &[&str]| names.iter().any(|name| lower.contains(name));
-    let begins = |names: &[&str]| phrases(&lower).any(|phrase| names.iter().any(|name| phrase.starts_with(name)));
+    let spaced: Vec<String> = phrases(&lower).map(|phrase| phrase.replace('\t', " ") + " ").collect();
+    let begins = |names: &[&str]| spaced.iter().any(|phrase| names.iter().any(|name| phrase.starts_with(name)));
     let (reach, continues) = if holds(&["@ts-ignore", "@ts-expect-error", "-next-line"]) {
         (Reach::NextLine, false)
     } else if holds(&["disable-line"]) {
@@ -202,14 +210,15 @@ fn directive(comment: &str) -> Option<Directive> {
     } else if MARKS.iter().any(|mark| comment.starts_with(mark)) {
         (Reach::Line, false)
     } else if phrases(comment).any(|phrase| has_directive_shape(phrase) && !is_sentence(phrase)) {
-        (Reach::Line, true)
+        (if has_any(comment, SWITCHES) { Reach::Line } else { Reach::Beside }, true)
     } else if phrases(comment).any(has_directive_shape) {
         (Reach::Place, false)
     } else {
         return None;
     };
     // A comment of many lines has no one line to be about.
-    let reach = if reach == Reach::Line && comment.contains('\n') { Reach::Place } else { reach };
+    let reach =
+        if matches!(reach, Reach::Line | Reach::Beside) && comment.contains('\n') { Reach::Place } else { reach };
     Some(Directive { reach, continues })
 }
 
@@ -261,8 +270,9 @@ fn is_switch(phrase: &str) -> bool {
     let words: Vec<&str> = command.split_whitespace().collect();
     let Some(first) = words.first().filter(|word| word.starts_with(char::is_alphabetic)) else { return false };
     let name = first.split(|c: char| !c.is_alphanumeric() && !"-_.".contains(c)).next().unwrap_or(first);
-    let switches =
-        |word: &str, within: usize| has_any(word, SWITCHES) || (words.len() <= within && has_any(word, TOGGLES));
+    let switches = |word: &str, within: usize| {
+        has_any(word, SWITCHES) || (words.len() <= within && has_any(word, TOGGLES) && !phrase.ends_with('.'))
+    };
     if name.trim_end_matches('.').contains(['-', '_', '.']) && switches(name, 3) {
         return true;
     }

@@ -4,7 +4,8 @@
 pub const MAX_NESTING: usize = 100;
 
 /// Likewise for more operators and `else` branches on the way to one token: each may be a level of the tree.
-const MAX_CHAIN: usize = 1000;
+/// Node's stack holds some 500 levels of the costliest kinds.
+const MAX_CHAIN: usize = 400;
 
 /// Likewise for more nested brackets that follow an open `<` or a cast. TypeScript's parser tries each as a type and
 /// then as an expression, which doubles its work at every level.

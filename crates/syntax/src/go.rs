@@ -82,6 +82,8 @@ fn add_comments(outline: &mut Outline, code: &[Lexeme], comments: Vec<Span>) {
     let source = outline.source;
     let preambles = cgo_preambles(code);
     let examples = examples_with_output(source, code, &comments);
+    // controller-gen copies comments into the schemas that it generates.
+    let is_schema = source.contains("+kubebuilder:");
     let mut others = Vec::new();
     for span in comments {
         let comment = &source[span.clone()];
@@ -92,8 +94,10 @@ fn add_comments(outline: &mut Outline, code: &[Lexeme], comments: Vec<Span>) {
             let gap = source[span.end..].chars().take_while(|c| c.is_whitespace());
             let ends_run = gap.filter(|&c| c == '\n').count() > 1 && source[span.end..].trim_start().starts_with('/');
             outline.comment(span, format!("{}{}", comment.trim_end(), if ends_run { "\n" } else { "" }), Reach::Place);
-        } else if comment.starts_with("//line ") {
-            // It numbers the lines below it, and only from the first column.
+        } else if is_schema {
+            outline.comment(span, comments::without_margins(comment), Reach::Line);
+        } else if comment.starts_with("//line ") || comment.starts_with("//go:generate") {
+            // These work only from the first column.
             outline.fact(span.start, "first column", source[..span.start].ends_with('\n').to_string());
             outline.comment(span, comment, Reach::Line);
         } else if BARE_DIRECTIVES.iter().any(|directive| comment.starts_with(directive)) {

@@ -32,6 +32,7 @@ pub fn form(source: &str, dialect: SourceType) -> Option<Form<'_>> {
 
     let mut tree = Tree { outline: Outline::new(source), casts: BTreeSet::new(), regrouped: BTreeSet::new() };
     let mut other_comments = Vec::new();
+    let mut tags_end = None;
     for span in parsed.program.comments.iter().map(|comment| span_of(&comment.span)) {
         let comment = &source[span.clone()];
         if !comment.starts_with('/') {
@@ -42,8 +43,13 @@ pub fn form(source: &str, dialect: SourceType) -> Option<Form<'_>> {
             tree.casts.insert(source.len() - source[span.end..].trim_start().len());
         }
         match jsdoc::tags_that_count(comment) {
-            Some(tags) if tags.is_empty() => {}
-            Some(tags) => tree.outline.comment(span, tags, Reach::Place),
+            // TypeScript reads the last JSDoc before a node, so one that is only prose can hide another.
+            Some(tags)
+                if tags.is_empty() && !tags_end.is_some_and(|end| source[end..span.start].trim_start().is_empty()) => {}
+            Some(tags) => {
+                tags_end = Some(span.end);
+                tree.outline.comment(span, tags, Reach::Place);
+            }
             None => other_comments.push(span),
         }
     }

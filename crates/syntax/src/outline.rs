@@ -28,6 +28,8 @@ pub enum Reach {
     Place,
     /// The code below it, unless a blank line comes between.
     Attached,
+    /// The line that it ends or, from a line of its own, the code below it.
+    Beside,
     /// The line that it ends or, from a line of its own, the next line.
     Line,
     /// The next line of code, wherever the comment stands.

@@ -52,10 +52,7 @@ fn span_of(node: &impl Ranged) -> Span {
 fn is_shown_by_tree(kind: TokenKind) -> bool {
     use TokenKind::*;
     matches!(kind, Newline | NonLogicalNewline | Indent | Dedent | EndOfFile | Lpar | Rpar | Comma | Semi)
-        || matches!(
-            kind,
-            String | FStringStart | FStringMiddle | FStringEnd | TStringStart | TStringMiddle | TStringEnd
-        )
+        || matches!(kind, FStringStart | FStringEnd | TStringStart | TStringEnd)
 }
 
 /// The encoding that a comment in the first two lines declares.
@@ -135,8 +132,10 @@ impl Tree<'_> {
     }
 
     fn end_text(&mut self) {
-        if let Some((span, text)) = self.text.take().filter(|(_, text)| !text.is_empty()) {
-            self.outline.value(span, "text", text);
+        match self.text.take() {
+            Some((span, text)) if text.is_empty() => self.outline.erase(span),
+            Some((span, text)) => self.outline.value(span, "text", text),
+            None => {}
         }
     }
 

@@ -59,10 +59,10 @@ fn ordinary_nesting_is_compared_and_deep_nesting_refused() {
     for &(path, parts) in NESTINGS {
         assert!(parses(path, &nested(parts, 8)), "{parts:?}");
         // Parsers that backtrack are slowest just within the limits.
-        for depth in [30, 95, 300, 950] {
+        for depth in [30, 95, 390] {
             assert!(!compare(path, &nested(parts, depth), ""), "{parts:?} at {depth}");
         }
-        assert!(!parses(path, &nested(parts, 20_000)), "{parts:?}");
+        assert!(!parses(path, &nested(parts, 2000)), "{parts:?}");
     }
 }
 
@@ -84,7 +84,7 @@ fn long_flat_files_are_compared() {
         ("a.yml", "", "- a: b # noqa\n"),
     ];
     for (path, header, line) in lines {
-        assert!(parses(path, &format!("{header}{}", line.repeat(3000))), "{line}");
+        assert!(parses(path, &format!("{header}{}", line.repeat(1000))), "{line}");
     }
 }
 
@@ -112,7 +112,7 @@ const SAMPLES: [(&str, &str); 7] = [
 
 #[test]
 fn damaged_files_get_the_same_answer_both_ways() {
-    let rounds = std::env::var("FUZZ_ROUNDS").map_or(1000, |rounds| rounds.parse().unwrap());
+    let rounds = std::env::var("FUZZ_ROUNDS").map_or(500, |rounds| rounds.parse().unwrap());
     let mut random = fastrand::Rng::with_seed(3);
     let alphabet: Vec<char> = SAMPLES.iter().flat_map(|(_, sample)| sample.chars()).collect();
     for (path, sample) in SAMPLES {

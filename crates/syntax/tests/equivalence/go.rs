@@ -70,6 +70,8 @@ fn directives_count() {
         &[
             ("//go:embed a\nvar a, b T", "// go:embed a\nvar a, b T"),
             ("//go:embed a\nvar a T\nvar b T", "var a T\n//go:embed a\nvar b T"),
+            ("//go:generate a\nvar a T", " //go:generate a\nvar a T"),
+            ("// Old.\n// +kubebuilder:a\ntype A T", "// New.\n// +kubebuilder:a\ntype A T"),
             ("// int a;\nimport \"C\"", "// int b;\nimport \"C\""),
             ("// int a;\nimport \"C\"", "// int a;\n\nimport \"C\""),
             ("// int a;\n// int b;\nimport \"C\"", "// int a;\n\n// int b;\nimport \"C\""),

@@ -133,6 +133,8 @@ fn directives_count() {
             ("/** @param {{\n * a: A }} a */ f()", "/** @param {{\n * a: B }} a */ f()"),
             ("/** @openapi\n * a:\n *   b: c\n */ f()", "/** @openapi\n * a:\n * b: c\n */ f()"),
             ("/** @type {A} */ f()", "/* @type {A} */ f()"),
+            ("/** @type {A} */ let a", "/** @type {A} */ /** Why. */ let a"),
+            ("/* global\n a */ f()", "/* global\n b */ f()"),
         ],
     );
 }

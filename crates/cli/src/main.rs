@@ -7,6 +7,7 @@ mod fence;
 mod output;
 mod paint;
 mod run;
+mod setup;
 mod ticket;
 
 use std::process::ExitCode;

@@ -11,7 +11,10 @@ use crate::output;
 /// Prints the report's tables in place of its plain text.
 pub fn show<R: Report>(context: &Context, result: Result<R, Stop>, sheet: fn(&R) -> Sheet) -> Rendered {
     if let (Ok(report), false) = (&result, context.json) {
-        output::print_styled(&sheet(report).painted(&paint));
+        let page = sheet(report).painted(&paint);
+        if !page.is_empty() {
+            output::print_styled(&page);
+        }
     }
     Rendered { text: String::new(), ..context.render(result) }
 }

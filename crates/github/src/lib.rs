@@ -18,6 +18,7 @@ mod query;
 mod refs;
 mod repository;
 mod reviews;
+mod setup;
 mod workflows;
 
 pub use backlog::{Backlog, Depth, MergedWork};
@@ -31,6 +32,7 @@ pub use proposals::Merged;
 pub use pulls::Head;
 pub use pulse::{Changes, Listed, Pulse};
 pub use refs::Written;
+pub use setup::{Permission, RecentPull, Setup};
 use swarm_model::{Exit, RepoName, Stop, Timestamp};
 pub use workflows::{Runs, WorkflowRun};
 

@@ -4,6 +4,7 @@ use serde::Deserialize;
 use swarm_model::{Stop, Timestamp};
 
 use crate::GitHub;
+use crate::http::encode;
 
 #[derive(Clone, Debug, Deserialize)]
 pub struct WorkflowRun {
@@ -28,6 +29,7 @@ impl GitHub {
         struct Listing {
             workflow_runs: Vec<WorkflowRun>,
         }
+        let file = encode(file);
         let path = self.path(&format!("actions/workflows/{file}/runs?per_page=100&exclude_pull_requests=true"));
         let Some(listing) = self.client.get_optional::<Listing>(&path).await? else { return Ok(Runs::NoSuchWorkflow) };
         let ran = |run: &WorkflowRun| !matches!(run.conclusion.as_deref(), None | Some("skipped" | "cancelled"));

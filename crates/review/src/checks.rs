@@ -8,7 +8,7 @@ use swarm_model::{BranchRules, Check, CheckState, DefaultBranch, GATE, Timestamp
 use crate::Profiles;
 
 /// The workflows that Swarm ships. Their jobs say nothing about the code.
-const OUR_WORKFLOWS: [&str; 4] = ["agent-triage", "agent-reaper", "agent-workers", "scope-guard"];
+pub const OUR_WORKFLOWS: [&str; 4] = ["agent-triage", "agent-reaper", "agent-workers", "scope-guard"];
 
 /// The checks that count on one commit.
 #[derive(Clone, Debug, Default, Serialize)]
@@ -30,7 +30,7 @@ impl Checks {
             check.name == rule.name && rule.app_id.zip(check.app_id).is_none_or(|(wanted, app)| wanted == app)
         };
         let is_required = |check: &Check| required.iter().any(|rule| meets(check, rule));
-        let is_ci = |check: &Check| !is_ours(check) && !profiles.owns_check(check);
+        let is_ci = |check: &Check| is_ci(check, profiles);
         // Requiring the scope guard or a review bot does not make every test optional.
         let requires_ci = required.iter().any(|rule| checks.iter().filter(|check| meets(check, rule)).all(is_ci));
         let counts = |check: &&Check| is_required(check) || (!requires_ci && is_ci(check));
@@ -58,6 +58,11 @@ impl Checks {
     pub fn failed_names(&self) -> String {
         self.failed.iter().map(|check| check.name.as_str()).collect::<Vec<_>>().join(", ")
     }
+}
+
+/// Whether it says something about the code: it is neither Swarm's nor a review bot's.
+pub fn is_ci(check: &Check, profiles: &Profiles) -> bool {
+    !is_ours(check) && !profiles.owns_check(check)
 }
 
 fn is_ours(check: &Check) -> bool {

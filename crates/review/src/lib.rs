@@ -11,7 +11,7 @@ mod rounds;
 pub mod standing;
 pub mod verdict;
 
-pub use checks::Checks;
+pub use checks::{Checks, OUR_WORKFLOWS, is_ci};
 pub use decide::{Facts, IDLE, decide, heads_to_compare};
 pub use evidence::{Evidence, Finding, Outcome, Reviewer, gather};
 pub use legs::{PeerSeat, Wanted, standing as last_words};

@@ -168,6 +168,7 @@ export const gitRoutes: Routes = {
       return hub.switches.unpagedMatchingRefs ? ok(refs.map(shape)) : page(call, refs, shape);
     },
     "POST /git/refs"({ repo, token, body }: Call<{ ref?: string; sha?: string }>) {
+      requireWrite(repo, token, "contents");
       const name = required(body.ref, "ref");
       createRef(repo, token, name, required(body.sha, "sha"), "rest");
       const json = refJson(repo, name);

@@ -1,5 +1,5 @@
 /** Issues, labels, comments, reactions and dependencies. */
-import { association } from "../model/access.ts";
+import { association, requireWrite } from "../model/access.ts";
 import { ApiError, found, oneOf, required } from "../model/errors.ts";
 import { iso } from "../model/hub.ts";
 import * as issues from "../model/issues.ts";
@@ -143,6 +143,7 @@ export const issueRoutes: Routes = {
   handlers: {
     "GET /issues": listIssues,
     "POST /issues"({ repo, token, body }: Call<IssueBody>) {
+      requireWrite(repo, token, "issues", "read");
       const input = { ...body, title: String(required(body.title, "title")), labels: labelsIn(body) };
       return created(issueJson(issues.createIssue(repo, token, input)));
     },

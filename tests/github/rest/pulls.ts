@@ -1,4 +1,5 @@
 /** Pull requests: their files and commits, and merging. */
+import { requireWrite } from "../model/access.ts";
 import { found, oneOf, required } from "../model/errors.ts";
 import { iso } from "../model/hub.ts";
 import { isPull, sortIssues } from "../model/issues.ts";
@@ -71,6 +72,7 @@ export const pullRoutes: Routes = {
       return page(call, sortIssues(pulls, sort, direction ? direction === "desc" : sort === "created"), pullJson);
     },
     "POST /pulls"({ repo, token, body: { title, body, head, base, draft } }: Call<Partial<PullInput>>) {
+      requireWrite(repo, token, "pull_requests", "read");
       const names = { title: required(title, "title"), head: required(head, "head"), base: required(base, "base") };
       return created(fullPullJson(createPull(repo, token, { ...names, body, draft })));
     },

@@ -4,6 +4,9 @@ mod approve;
 mod audit;
 mod check;
 mod claim;
+mod completions;
+mod doctor;
+mod init;
 mod log;
 mod merge;
 mod pause;
@@ -25,6 +28,8 @@ use crate::context::Context;
 
 #[derive(clap::Subcommand)]
 pub enum Command {
+    Init(init::Args),
+    Doctor(doctor::Args),
     Status(status::Args),
     Approve(approve::Args),
     Run(run::Args),
@@ -43,11 +48,15 @@ pub enum Command {
     Audit(audit::Args),
     Reap(reap::Args),
     Log(log::Args),
+    Completions(completions::Args),
 }
 
 impl Command {
     pub async fn run(self, context: &Context) -> Rendered {
         match self {
+            Self::Init(args) => args.run(context).await,
+            Self::Doctor(args) => args.run(context).await,
+            Self::Completions(args) => context.render(Ok(args.run())),
             Self::Status(args) => args.run(context).await,
             Self::Approve(args) => context.render(args.run(context).await),
             Self::Run(args) => args.run(context).await,

@@ -111,7 +111,7 @@ pub struct Status {
 /// `window` is how far back merges are shown.
 pub async fn status(swarm: &Swarm, window: Span) -> Result<Status, Stop> {
     let facts = try_join(swarm.survey(), swarm.github.backlog(Depth::Everything));
-    let (facts, reaper) = join(facts, Reaper::read(swarm)).await;
+    let (facts, reaper) = join(facts, Reaper::read(swarm, reaper::FILE)).await;
     let (survey, backlog) = facts?;
     let assess = async |Item { case, pr }: &Item| {
         Some((case.number(), swarm.assess(&survey.project, case, pr.as_ref()?).await.map(|it| it.plan)))

@@ -21,8 +21,8 @@ pub enum Reaper {
 }
 
 impl Reaper {
-    pub async fn read(swarm: &Swarm) -> Self {
-        match swarm.github.last_run(FILE).await {
+    pub async fn read(swarm: &Swarm, file: &str) -> Self {
+        match swarm.github.last_run(file).await {
             Ok(Runs::NoSuchWorkflow) => Self::NotInstalled,
             Ok(Runs::Never) => Self::NeverRan,
             Ok(Runs::Last(run)) => {

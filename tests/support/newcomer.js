@@ -1,0 +1,30 @@
+// Somebody who is setting Swarm up: a maintainer's clone, and a PATH that holds no real agent and no `gh`.
+import { execFileSync } from "node:child_process";
+import { symlinkSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+
+export const CI =
+  "name: CI\non: [push, pull_request]\njobs: { test: { runs-on: ubuntu-latest, steps: [run: 'true'] } }\n";
+
+/** A folder to use as the whole PATH. `scripts` are stand-in programs, as shell scripts by name. */
+export function sealedPath(w, scripts = {}) {
+  const bin = w.tempDir();
+  for (const name of ["git", "sh", "cat"]) {
+    symlinkSync(execFileSync("sh", ["-c", `command -v ${name}`], { encoding: "utf8" }).trim(), join(bin, name));
+  }
+  for (const [name, script] of Object.entries(scripts)) {
+    writeFileSync(join(bin, name), `#!/bin/sh\n${script}\n`, { mode: 0o755 });
+  }
+  return bin;
+}
+
+export async function newcomer(w, scripts) {
+  const clone = await w.clone({ as: "maintainer" });
+  const PATH = sealedPath(w, scripts);
+  const swarm = (args, options = {}) => clone.swarm(args, { ...options, env: { PATH, ...options.env } });
+  const publish = async () => {
+    await clone.commit({}, "Set Swarm up");
+    await clone.git("push", "--quiet");
+  };
+  return { clone, swarm, publish };
+}

@@ -12,7 +12,10 @@ export async function launchPad(t, { names = ["alpha"], config = "", ci = {}, fi
   w.config(`${config}\n${agents.toml(...names)}`);
   const clone = await w.clone();
   const start = (args = [], options = {}) =>
-    w.spawn(["run", "--json", "--poll", "200ms", ...args], { cwd: clone.dir, ...options });
+    w.spawn(["run", "--json", ...(args.includes("--poll") ? [] : ["--poll", "200ms"]), ...args], {
+      cwd: clone.dir,
+      ...options,
+    });
   const run = (args, options) => finished(start(args, options));
   return { w, agents, clone, start, run };
 }

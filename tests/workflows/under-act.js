@@ -1,13 +1,14 @@
 // The shipped workflows under act, against the simulator. tests/workflows.test.js runs this in a network namespace.
 import assert from "node:assert/strict";
-import { cpSync, readFileSync, writeFileSync } from "node:fs";
+import { cpSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
 import { networkInterfaces } from "node:os";
 import { delimiter, dirname, join } from "node:path";
 import { test } from "node:test";
 import { parse } from "yaml";
 import { actionNames } from "../../scripts/fingerprint.js";
 import { findTool } from "../../scripts/tools.js";
-import { ROOT, world } from "../support/world.ts";
+import { Agents, scriptedCi } from "../support/agents.ts";
+import { ROOT, SWARM_BIN, world } from "../support/world.ts";
 import { claimed, peoplesPull, submitted } from "./scenes.js";
 
 assert.deepEqual(Object.keys(networkInterfaces()), ["lo"], "act must run with loopback as its only network");
@@ -15,15 +16,14 @@ assert.deepEqual(Object.keys(networkInterfaces()), ["lo"], "act must run with lo
 const GATE = "swarm/review";
 
 /** Runs a workflow with a token that has only the permissions that it asks for. Returns its log, or null if skipped. */
-async function act(w, workflow, eventName, event = {}) {
+async function act(w, workflow, eventName, event = {}, { cwd = w.tempDir(), secrets = {}, bin = [] } = {}) {
   const path = join(ROOT, "crates/cli/templates/workflows", `${workflow}.yml`);
   const { on, jobs } = parse(readFileSync(path, "utf8"));
   assert.ok(eventName in on && (on[eventName]?.types?.includes(event.action) ?? true), `${eventName} starts no run`);
-  const asked = Object.entries(Object.values(jobs)[0].permissions);
+  const asked = Object.entries(Object.values(jobs).at(-1).permissions);
   const permissions = Object.fromEntries(asked.map(([scope, level]) => [scope.replace("-", "_"), level]));
   const token = w.user(workflow, { login: "github-actions[bot]", permissions });
 
-  const cwd = w.tempDir();
   const repository = { full_name: w.repo.fullName, default_branch: "main" };
   writeFileSync(join(cwd, "event.json"), JSON.stringify({ repository, ...event }));
   const variables = {
@@ -37,10 +37,12 @@ async function act(w, workflow, eventName, event = {}) {
     ...["--local-repository", `org/swarm@v1=${release(w)}`, "--action-offline-mode", "--pull=false"],
     ...["--no-cache-server", "--cache-server-addr", "127.0.0.1", "--artifact-server-addr", "127.0.0.1"],
     ...["--container-daemon-socket", "-", "--secret", "GITHUB_TOKEN"],
+    ...Object.keys(secrets).flatMap((name) => ["--secret", name]),
     ...Object.entries(variables).flatMap(([name, value]) => ["--env", `${name}=${value}`]),
   ];
   const env = {
-    PATH: dirname(process.env.SWARM_NODE ?? process.execPath) + delimiter + process.env.PATH,
+    PATH: [...bin, dirname(process.env.SWARM_NODE ?? process.execPath), process.env.PATH].join(delimiter),
+    ...secrets,
     GITHUB_TOKEN: token,
     GH_TOKEN: undefined,
     ACT_DISABLE_VERSION_CHECK: "1",
@@ -146,4 +148,31 @@ test("a job starts only for an event that can change something", async (t) => {
     assert.equal(await act(w, "agent-triage", eventName, skips), null);
   }
   assert.equal(await act(w, "agent-reaper", "pull_request", w.pullEvent(other, "closed")), null);
+});
+
+test("dispatch gives a matrix, whose workers take their issues to merged", async (t) => {
+  const w = await world(t);
+  const agents = new Agents(w);
+  scriptedCi(w);
+  w.config(`[run]\nslots = 2\n${agents.toml("alpha")}`);
+  const issues = [w.ready(), w.ready(), w.ready()];
+  // With both programs on PATH, the workflow installs neither. The stand-in for the vendor's is never run.
+  const bin = w.tempDir();
+  symlinkSync(SWARM_BIN, join(bin, "swarm"));
+  writeFileSync(join(bin, "claude"), "#!/bin/sh\nexit 1\n", { mode: 0o755 });
+  const clone = await w.clone();
+  await clone.git("remote", "set-url", "origin", `${w.url}/${w.repo.fullName}.git`);
+  const dispatch = (secrets) => act(w, "agent-workers", "schedule", {}, { cwd: clone.dir, bin: [bin], secrets });
+
+  await dispatch({});
+  assert.deepEqual(agents.events("start"), [], "with no secret, nothing starts");
+  const secrets = { SWARM_TOKEN: w.token("agent") };
+  await dispatch(secrets);
+  assert.deepEqual(
+    issues.map((issue) => agents.runs(issue)[0]),
+    ["build by alpha", "build by alpha", undefined],
+  );
+  const isOpen = (issue) => w.get(issue).state === "open";
+  for (let pass = 0; pass < 6 && issues.some(isOpen); pass++) await dispatch(secrets);
+  assert.deepEqual(issues.filter(isOpen), []);
 });

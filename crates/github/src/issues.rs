@@ -158,6 +158,7 @@ impl GitHub {
         };
         let blockers =
             items(&node["blockedBy"]).filter(|it| !it.is_null()).map(blocker).collect::<Result<_, Stop>>()?;
+        let unread = items(&node["blockedBy"]).map(|it| u32::from(it.is_null())).sum();
         let comments: Vec<Value> = read(take(&mut node, "comments"))?;
         Ok(Issue {
             id: read(take(&mut node, "id"))?,
@@ -169,7 +170,7 @@ impl GitHub {
             labels: labels(&node["labels"]),
             assignees: items(&node["assignees"]).filter_map(actor).map(|it| it.login).collect(),
             blockers,
-            open_blockers: read(node["issueDependenciesSummary"]["blockedBy"].clone())?,
+            open_blockers: read::<u32>(node["issueDependenciesSummary"]["blockedBy"].clone())?.max(unread),
             comments: comments.into_iter().map(comment).collect::<Result<_, _>>()?,
         })
     }

@@ -148,7 +148,10 @@ pub(crate) fn values(answer: &mut Answer, fields: &[Field]) -> Result<Vec<Value>
 pub(crate) fn part(answer: &mut Answer, path: &[&str]) -> Result<Value, Stop> {
     let spoils = |error: &&GraphqlError| {
         let absent = error.kind.as_deref() == Some("NOT_FOUND") && path.len() > 1 && error.path == path;
-        error.path.iter().zip(path).all(|(at, step)| at == step) && !absent && !is_withheld(error)
+        error.path.iter().zip(path).all(|(at, step)| at == step)
+            && !absent
+            && !is_withheld(error)
+            && !nulls_a_blocker(error)
     };
     let errors: Vec<_> = answer.errors.iter().filter(spoils).cloned().collect();
     if !errors.is_empty() {
@@ -157,6 +160,12 @@ pub(crate) fn part(answer: &mut Answer, path: &[&str]) -> Result<Value, Stop> {
     // A null that bubbled up from an error elsewhere takes this value with it.
     let value = answer.data.pointer_mut(&format!("/{}", path.join("/"))).map(Value::take);
     value.ok_or_else(|| Error::Graphql(answer.errors.clone()).into())
+}
+
+/// A blocker that cannot be read is null, and counts as open: it holds back its own issue, and not a whole listing.
+fn nulls_a_blocker(error: &GraphqlError) -> bool {
+    let is_inside = error.path.windows(3).any(|steps| steps[0] == "blockedBy" && steps[1] == "nodes");
+    is_inside && error.path.last().is_some_and(|field| field != "stateReason")
 }
 
 /// Errors that leave nothing unknown: the list of collaborators is only a shortcut, and a plan without branch rules

@@ -63,6 +63,8 @@ pub struct Flight {
     pub review: Option<(PullRequest, Plan)>,
     /// When its holder's silence becomes too long.
     pub stale_at: Option<Timestamp>,
+    /// The hand-off that was made when it was read, whose comment the case does not show.
+    pub(crate) handoff: Option<Reason>,
     read_at: Timestamp,
     /// When it was first seen at this head and this step.
     since: Timestamp,
@@ -164,7 +166,14 @@ impl Board {
             };
             if case.is_live() || case.is_orphan() {
                 let stale_at = swept.active_at.map(|heard| heard + repo.config.stale_after + Span(1));
-                let mut flight = Flight { case, review: pr.zip(swept.settled.plan), stale_at, read_at: at, since: at };
+                let mut flight = Flight {
+                    case,
+                    review: pr.zip(swept.settled.plan),
+                    handoff: swept.settled.handoff,
+                    stale_at,
+                    read_at: at,
+                    since: at,
+                };
                 flight.since = before.get(&number).filter(|old| old.stands_like(&flight)).map_or(at, |old| old.since);
                 self.flights.insert(number, flight);
             } else if case.issue.open && case.issue.labels.has(labels::READY) {

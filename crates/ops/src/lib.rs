@@ -4,6 +4,7 @@ pub mod approve;
 pub mod audit;
 pub mod board;
 pub mod claim;
+pub mod dispatch;
 pub mod ledger;
 pub mod log;
 pub mod materiality;

@@ -174,7 +174,11 @@ impl Board {
     fn next_for(&self, flight: &Flight, now: Timestamp) -> Result<Task, (Awaited, Reason)> {
         let (repo, case) = (&self.project.repo, &flight.case);
         let handed_off = || {
-            let cause = handoff::due(repo, case).or_else(|| handoff::last_announced(repo, &case.issue));
+            let cause = flight
+                .handoff
+                .clone()
+                .or_else(|| handoff::due(repo, case))
+                .or_else(|| handoff::last_announced(repo, &case.issue));
             let next = format!("Settle what it needs, then run `swarm resume {}`.", case.number());
             (Awaited::Person, cause.unwrap_or_else(|| Reason::new("handed_off", "it needs a person", next)))
         };

@@ -1,5 +1,6 @@
 //! The Actions, and what they share: a session before the operation, and the step's results after it.
 
+mod dispatch;
 mod reaper;
 mod scope_guard;
 mod triage;
@@ -20,6 +21,7 @@ pub async fn run(name: &str, step: &Step) -> Ending {
         Err(stop) => return Ending::stopped(stop, step.flag("dry-run").unwrap_or_default()),
     };
     let ending = match name {
+        "dispatch" => dispatch::run(&swarm, step).await,
         "reaper" => reaper::run(&swarm).await,
         "scope-guard" => scope_guard::run(&swarm, step).await,
         "triage" => triage::run(&mut swarm, step).await,

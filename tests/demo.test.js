@@ -6,6 +6,8 @@ import { promisify } from "node:util";
 import { ROOT } from "./support/world.ts";
 
 test("the demo tells its whole story", async () => {
-  const { stdout } = await promisify(execFile)(process.execPath, ["--import", "tsx", "tests/support/demo.ts"], { cwd: ROOT });
+  const { stdout } = await promisify(execFile)(process.execPath, ["--import", "tsx", "tests/support/demo.ts"], {
+    cwd: ROOT,
+  });
   assert.match(stdout, /superseded: generation 1 does not hold #1[^]*5 merged/);
 });

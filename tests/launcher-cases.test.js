@@ -277,7 +277,7 @@ test("a rule's refusal is named, costs no attempt, and loses nothing", async (t)
   const issue = w.ready();
   const [{ code, message }] = (await run()).waiting;
   assert.deepEqual([code, failures(w, issue), agents.runs(issue).length], ["push_refused", 0, 1]);
-  assert.match(message, /verified signatures/);
+  assert.match(message, /agent\/issue-1: push declined due to repository rule violations/);
   assert.deepEqual(archives(w, issue), [agents.events("commit")[0].detail]);
 });
 

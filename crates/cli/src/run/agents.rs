@@ -54,10 +54,10 @@ impl Agent {
         if purpose == Purpose::Review { &self.review_command } else { &self.command }
     }
 
-    /// Whether its `last_words` say so. A line of the brief does not count: the issue may be about quotas.
+    /// Whether its `last_words` say so. A phrase of the brief does not count: the issue may be about quotas.
     pub fn says_out_of_quota(&self, last_words: &str, brief: &str) -> bool {
-        let mut own = last_words.lines().filter(|line| !brief.contains(line.trim())).map(str::to_lowercase);
-        own.any(|line| self.quota_phrases.iter().any(|phrase| line.contains(phrase)))
+        let (last_words, brief) = (last_words.to_lowercase(), brief.to_lowercase());
+        self.quota_phrases.iter().any(|phrase| last_words.contains(phrase) && !brief.contains(phrase))
     }
 
     fn new(name: AgentName, layers: &[&AgentConfig], folder: &Path) -> Result<Self, Stop> {

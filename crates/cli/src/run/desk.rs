@@ -11,6 +11,8 @@ use swarm_ops::worker::Hold;
 
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Note {
+    /// The repository's id. A checkout can have several remotes.
+    pub repo: String,
     pub issue: IssueNumber,
     pub generation: Generation,
     pub purpose: Purpose,
@@ -74,12 +76,12 @@ impl Desk {
         Ok(desk)
     }
 
-    /// The desks of this checkout whose launcher is gone. They are now ours.
-    pub fn abandoned(git: &Git) -> Vec<Self> {
+    /// The desks for `repo` whose launcher is gone. They are now ours.
+    pub fn abandoned(git: &Git, repo: &str) -> Vec<Self> {
         let adopt = |folder: PathBuf| {
             // A desk with no note is being made just now, and its maker is about to lock it.
             let read = || serde_json::from_slice(&fs::read(folder.join("note.json")).ok()?).ok();
-            let _: Note = read()?;
+            read().filter(|note: &Note| note.repo == repo)?;
             Some(Self { _lock: lock(&folder).ok()?, note: read()?, folder })
         };
         fs::read_dir(desks(git)).into_iter().flatten().flatten().filter_map(|entry| adopt(entry.path())).collect()

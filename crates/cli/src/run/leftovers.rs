@@ -26,7 +26,7 @@ async fn save_work(shop: &Shop<'_>, desk: &Desk) -> Result<(), Stop> {
     let git = Git::discover(&note.worktree).await?.filter(|git| git.common_dir() == shop.checkout.common_dir());
     let git = git.ok_or_else(|| Stop::failed("git", "it is no longer a worktree of this checkout", ""))?;
     let mut saver = Saver::new(shop, git, note);
-    let Some(head) = saver.commit_rest(&format!("Unfinished work on issue {}", note.issue)).await? else {
+    let Some(head) = saver.commit_rest(&format!("Unfinished work on issue {}", note.issue), false).await? else {
         return Ok(());
     };
     match saver.push_final(&head).await {

@@ -12,8 +12,8 @@ use tokio::time::Instant;
 use super::retry;
 
 const QUICKEST: Duration = Duration::from_secs(1);
-/// Even a request that costs no quota counts towards GitHub's limit for each minute.
-const PER_WATCHED_COMMIT: Duration = Duration::from_millis(400);
+/// With more in flight, a look takes more requests, and even free ones count towards GitHub's limit for each minute.
+const PER_FLIGHT: Duration = Duration::from_millis(400);
 /// How often everything is read, for what no pulse shows: rules, settings, a blocker in another repository.
 const RESYNC: Span = Span::minutes(20);
 
@@ -57,9 +57,13 @@ impl Lookout {
         }
     }
 
+    fn covers(&self, issue: IssueNumber) -> bool {
+        self.only.is_empty() || self.only.contains(&issue)
+    }
+
     /// Notes that a job of ours has acted on the issue.
     pub fn touch(&mut self, issue: IssueNumber) {
-        self.stale.insert(issue);
+        self.stale.extend(self.covers(issue).then_some(issue));
         self.touched.insert(issue);
         self.hurry();
     }
@@ -106,7 +110,8 @@ impl Lookout {
                 stale.insert(*issue);
             }
         }
-        self.stale.extend(stale.into_iter().filter(|issue| self.only.is_empty() || self.only.contains(issue)));
+        stale.retain(|issue| self.covers(*issue));
+        self.stale.append(&mut stale);
         self.wants_whole |= changes.overflowed || pause_moved || now.since(self.whole_at) >= RESYNC;
         self.pulse = pulse;
     }
@@ -117,16 +122,18 @@ impl Lookout {
         self.reading.iter().map(|issue| (*issue, self.pulse.live.get(issue).map(|(_, tip)| tip.clone()))).collect()
     }
 
-    pub fn read_whole(&mut self, now: Timestamp) {
+    /// Notes a read of everything in flight, which `found` these. Stale issues that have left it are still to be read.
+    pub fn read_whole(&mut self, found: &BTreeSet<IssueNumber>, now: Timestamp) {
+        self.stale.extend(self.reading.difference(found));
         (self.wants_whole, self.whole_at) = (false, now);
     }
 
     /// Ends a look. The next comes soon after a change, and ever later while there is none.
-    pub fn end(&mut self, saw_change: bool, watched: usize) {
+    pub fn end(&mut self, saw_change: bool, flights: usize) {
         self.reading.clear();
         self.failures = 0;
         self.interval = if saw_change { QUICKEST } else { self.interval.mul_f32(1.5).min(self.slowest) };
-        let wait = self.interval.max(PER_WATCHED_COMMIT * u32::try_from(watched).unwrap_or(u32::MAX)).min(self.slowest);
+        let wait = self.interval.max(PER_FLIGHT * u32::try_from(flights).unwrap_or(u32::MAX)).min(self.slowest);
         self.next = Some(Instant::now() + if self.touched.is_empty() { wait } else { Duration::ZERO });
     }
 

@@ -47,11 +47,13 @@ impl<'a> Saver<'a> {
     }
 
     /// Commits what is left. Gives HEAD, unless the run has made nothing.
-    pub async fn commit_rest(&self, title: &str) -> Result<Option<Sha>, Stop> {
-        let Note { issue, purpose, start, set_up, conflicts, merged, .. } = &self.note;
-        let is_untouched = !conflicts.is_empty() && Some(self.git.snapshot().await?) == *merged;
-        if is_untouched
-            && self.git.has_markers(&self.git.snapshot().await?, [start, &self.note.base], conflicts).await?
+    ///
+    /// Some conflicts leave no markers. Only an agent that `finished` has chosen to leave those as they are.
+    pub async fn commit_rest(&self, title: &str, finished: bool) -> Result<Option<Sha>, Stop> {
+        let Note { issue, purpose, start, base, set_up, conflicts, merged, .. } = &self.note;
+        if let Some(merged) = merged.as_ref().filter(|_| !conflicts.is_empty())
+            && self.git.snapshot().await? == *merged
+            && (!finished || self.git.has_markers(merged, [start, base], conflicts).await?)
         {
             return Ok(None);
         }

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use serde::Serialize;
-use swarm_model::{AgentName, Generation, IssueNumber, Purpose, Span, Stop, text};
+use swarm_model::{AgentName, Case, Generation, IssueNumber, PrNumber, PrState, Purpose, Span, Stop, text};
 use swarm_ops::Report;
 use swarm_ops::plan::{Awaited, Waiting, abridged};
 
@@ -35,9 +35,19 @@ pub struct Summary {
     pub seconds: u64,
     #[serde(skip)]
     pub stop: Option<Stop>,
+    #[serde(skip)]
+    pub seen_open: BTreeSet<PrNumber>,
 }
 
 impl Summary {
+    /// Notes a merge that somebody else made, such as GitHub's auto-merge.
+    pub fn observe(&mut self, case: &Case) {
+        self.seen_open.extend(case.open_pr().map(|pr| pr.number));
+        if case.prs.iter().any(|pr| pr.state == PrState::Merged && self.seen_open.contains(&pr.number)) {
+            self.merged.insert(case.number());
+        }
+    }
+
     /// Notes a run, if its claim was won.
     pub fn record(&mut self, seat: &Seat, outcome: &Outcome) {
         let Some(tenure) = seat.tenure.get() else { return };

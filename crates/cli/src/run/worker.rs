@@ -80,6 +80,7 @@ fn note(shop: &Shop<'_>, claimed: &Claimed) -> Note {
     let Claimed { issue, generation, purpose, .. } = *claimed;
     let base = claimed.review.as_ref().map_or(&claimed.project.repo.default_branch.tip, |(pr, _)| &pr.base);
     Note {
+        repo: claimed.project.repo.id.clone(),
         issue,
         generation,
         purpose,
@@ -158,7 +159,8 @@ impl Run<'_> {
             return review::deliver(shop, self.seat, &self.desk, verdict).await.map_err(refused);
         }
         let description = answer::description(&read_text(&self.desk.note.worktree.join(PR_FILE)).unwrap_or_default());
-        let pushed = self.save_work(&mut saver, description.title.as_deref().unwrap_or(&self.seat.title)).await;
+        let title = description.title.as_deref().unwrap_or(&self.seat.title);
+        let pushed = self.save_work(&mut saver, title, exited_well).await;
         let (code, pushed) = (exit?, pushed?);
         let is_reworded = purpose == Purpose::Repair && description.title.is_some() && self.desk.note.merged.is_none();
         if pushed.is_none() && !is_reworded {
@@ -280,9 +282,14 @@ impl Run<'_> {
     }
 
     /// Commits and pushes. Gives the case as it then is, unless the run changed nothing.
-    async fn save_work(&mut self, saver: &mut Saver<'_>, title: &str) -> Result<Option<(Project, Case)>, Outcome> {
+    async fn save_work(
+        &mut self,
+        saver: &mut Saver<'_>,
+        title: &str,
+        finished: bool,
+    ) -> Result<Option<(Project, Case)>, Outcome> {
         // A terminal's Ctrl-C reaches the git command that is running, too.
-        let committed = retry::up_to(2, self.shop.display, async || saver.commit_rest(title).await).await;
+        let committed = retry::up_to(2, self.shop.display, async || saver.commit_rest(title, finished).await).await;
         self.saved = committed.clone().map(drop);
         let Some(head) = committed.map_err(Outcome::Failed)? else { return Ok(None) };
         let read = match saver.push_final(&head).await {

@@ -91,8 +91,9 @@ export class ObjectStore {
     return object.data;
   }
 
-  /** The full id of a full or abbreviated one. */
-  expand(prefix: string): string | undefined {
+  /** The full id of a full or abbreviated one, which git reads in either case. */
+  expand(id: string): string | undefined {
+    const prefix = id.toLowerCase();
     if (isOid(prefix)) return this.read(prefix) && prefix;
     if (!/^[0-9a-f]{7,39}$/.test(prefix)) return undefined;
     this.flush();

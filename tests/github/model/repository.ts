@@ -109,7 +109,7 @@ export class Repository {
 
   /** The object that a ref name or an id stands for. */
   resolve(name: string): string | undefined {
-    return this.refs.get(this.qualify(name) ?? "") ?? this.store.expand(name.toLowerCase());
+    return this.refs.get(this.qualify(name) ?? "") ?? this.store.expand(name);
   }
 
   resolveCommit(name: string): string | undefined {

@@ -222,6 +222,21 @@ describe("materiality", () => {
     await s.expect("shut", "needs-review");
   });
 
+  test("a comparison that fails passes nothing, and does not keep the gate from shutting", async (t) => {
+    const w = await plain(t);
+    const s = await submitted(w, { files: { "retry.py": SOURCE } });
+    w.review(s.pr, "APPROVE");
+    s.push({ "retry.py": `# Tries again.\n${SOURCE}` });
+    const breakComparisons = () => w.fault({ path: "/compare/" }, { status: 403 }, { times: Infinity });
+    const fault = breakComparisons();
+    assert.deepEqual([(await s.attempt("merge")).code, s.merged], [1, false]);
+    fault.remove();
+    await s.expect("open", "needs-merge");
+    breakComparisons();
+    w.review(s.pr, "REQUEST_CHANGES", { as: "maintainer" });
+    await s.expect("shut", "needs-amend", 1);
+  });
+
   test("a rebase keeps the review unless it alters an added line", async (t) => {
     const w = await plain(t);
     const s = await submitted(w, { files: { "retry.py": SOURCE } });

@@ -83,8 +83,12 @@ impl Swarm {
         let Project { repo, profiles } = project;
         let evidence = swarm_review::gather(pr, &case.record, profiles);
         let known = standing::material_since(repo, pr);
-        // While a worker pushes the gate is shut anyway, and comparing each push would be wasted.
-        let heads = swarm_review::heads_to_compare(pr, &evidence).into_iter().filter(|_| case.is_submitted());
+        let (now, can_review) = (self.github.now()?, self.can_review.get());
+        let mut facts =
+            Facts { repo, case, pr, profiles, evidence: &evidence, same_change: &[], pushed_at: None, can_review, now };
+        let mut plan = swarm_review::decide(&facts);
+        // A comparison costs requests, and one that fails must not keep a gate from shutting.
+        let heads = swarm_review::heads_to_compare(pr, &evidence).into_iter().filter(|_| plan.lacks_reviews);
         let compared = try_join_all(heads.map(async |head| {
             let material = known.contains(head)
                 || !materiality::material_files(self, &repo.config, &pr.base, head, &pr.head).await?.is_empty();
@@ -92,10 +96,11 @@ impl Swarm {
         }))
         .await?;
         let heads = |material| compared.iter().filter(|it| it.1 == material).map(|it| it.0.clone()).collect::<Vec<_>>();
-        let (same_change, now, can_review) = (&heads(false), self.github.now()?, self.can_review.get());
-        let mut facts =
-            Facts { repo, case, pr, profiles, evidence: &evidence, same_change, pushed_at: None, can_review, now };
-        let mut plan = swarm_review::decide(&facts);
+        let same_change = heads(false);
+        if !same_change.is_empty() {
+            facts.same_change = &same_change;
+            plan = swarm_review::decide(&facts);
+        }
         if matches!(&plan.step, Step::HandOff(handoff) if handoff.code == IDLE) {
             // If the feed lags, the gate dates the head: it was published after the push.
             let activity = self.github.branch_activity(case.number()).await?;

@@ -41,6 +41,7 @@ pub fn decide(facts: &Facts) -> Plan {
         gate,
         step,
         idle_at,
+        lacks_reviews: view.lacks_reviews(),
         rounds: view.rounds,
         conflicted: view.conflicted,
         approved_by: view.clean.into_iter().cloned().collect(),
@@ -112,6 +113,11 @@ impl<'a> View<'a> {
             return Err(Reason::new("needs_person", message, "Approve the pull request, or merge it yourself."));
         }
         if self.red_base.is_empty() { Ok(()) } else { Err(red_base()) }
+    }
+
+    fn lacks_reviews(&self) -> bool {
+        let is_due = self.hold().is_ok() && self.checks.green && !self.owes_amend;
+        is_due && (self.wanted.is_some() || self.last_condition().is_err())
     }
 
     fn gate(&self) -> Gate {

@@ -49,6 +49,9 @@ pub struct Plan {
     pub checks: Checks,
     /// Whose clean review holds for this head.
     pub approved_by: Vec<Reviewer>,
+    /// Whether a clean review of an earlier head could change this plan. If not, no push need be compared.
+    #[serde(skip)]
+    pub lacks_reviews: bool,
     /// The blocks that stand.
     pub blocks: Vec<Evidence>,
     /// When it is handed off if nothing happens.

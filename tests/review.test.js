@@ -291,6 +291,19 @@ describe("idle pull requests", () => {
     });
   }
 
+  test("a pause does not count as waiting", async (t) => {
+    const w = await plain(t);
+    const s = await submitted(w);
+    assert.equal((await w.swarm("pause", { as: "maintainer" })).code, 0);
+    w.advance(48 * HOUR);
+    await s.expect("shut", null);
+    assert.equal((await w.swarm("resume", { as: "maintainer" })).code, 0);
+    w.advance(5 * HOUR);
+    await s.expect("shut", "needs-review");
+    w.advance(2 * HOUR);
+    await s.expect("shut", "human");
+  });
+
   test("a push by hand, or a resume, starts the wait again", async (t) => {
     const w = await plain(t);
     const s = await submitted(w);

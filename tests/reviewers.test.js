@@ -131,6 +131,13 @@ describe("bots", () => {
     assert.match(s.handoffs[0], /review from coderabbit/);
   });
 
+  test("a reviewer that GitHub refuses does not keep another bot from being asked", async (t) => {
+    const [w, s] = await reviewedBy(t, "copilot", "codex");
+    w.advance(21 * 60);
+    const refusal = w.fault({ path: "/requested_reviewers" }, { status: 422 });
+    assert.deepEqual([(await w.swarm("reap")).code, refusal.hits, requests(w, s, "@codex review")], [1, 1, 2]);
+  });
+
   test("a bot with nothing to review has met its leg", async (t) => {
     const [w, s] = await reviewedBy(t, "copilot");
     w.review(s.pr, "COMMENT", { as: COPILOT, body: "Copilot wasn't able to review any files in this pull request." });

@@ -197,15 +197,19 @@ pub async fn ask(
     if swarm.land(&project.repo, case, next).await? == Landing::Outdated {
         return Ok(false);
     }
-    let mut edits = Edits::default();
+    let (mut edits, mut reviewers) = (Edits::default(), Vec::new());
     for request in wanted.ask.iter().filter_map(|leg| project.profiles.request(leg)) {
         match request {
             Request::Comment(words) => edits.comment(&pr.id, &words),
-            Request::Reviewer(_) if swarm.dry_run => {}
-            Request::Reviewer(login) => swarm.github.request_reviewer(pr.number, &login).await?,
+            Request::Reviewer(login) => reviewers.push(login),
         }
     }
-    swarm.send(edits).await.map(|()| true)
+    // The comments first: GitHub refuses a reviewer that the repository has not enabled.
+    swarm.send(edits).await?;
+    for login in reviewers.iter().filter(|_| !swarm.dry_run) {
+        swarm.github.request_reviewer(pr.number, login).await?;
+    }
+    Ok(true)
 }
 
 impl Report for Submitted {

@@ -9,6 +9,9 @@ use swarm_model::{
 
 use crate::{Checks, Evidence, Gate, Outcome, Plan, Profiles, Reviewer, Step, Wanted, legs, rounds};
 
+const PAUSED: &str = "the swarm is paused";
+const AFTER_PAUSE: &str = " (after a pause)";
+
 /// Everything that the decision rests on.
 #[derive(Clone, Copy)]
 pub struct Facts<'a> {
@@ -120,10 +123,25 @@ impl<'a> View<'a> {
         is_due && (self.wanted.is_some() || self.last_condition().is_err())
     }
 
+    /// A pause is not idleness. Only the gate remembers one: its wording changes when triage first finds it lifted.
+    fn unpaused_at(&self) -> Option<Timestamp> {
+        let gate = self.facts.pr.gate()?;
+        match gate.description.as_str() {
+            PAUSED => Some(self.facts.now),
+            description => gate.at.filter(|_| description.ends_with(AFTER_PAUSE)),
+        }
+    }
+
     fn gate(&self) -> Gate {
-        let shut = |description: &str| Gate { open: false, description: description.into() };
+        let note = if self.unpaused_at().is_some() { AFTER_PAUSE } else { "" };
+        let gate = |open, description: &str| Gate { open, description: format!("{description}{note}") };
+        let shut = |description: &str| gate(false, description);
         if let Err(reason) = self.hold() {
-            shut(&reason.message)
+            match reason.code.as_str() {
+                "working" => Gate::held(),
+                "paused" => Gate { open: false, description: PAUSED.into() },
+                _ => shut(&reason.message),
+            }
         } else if !self.blocks.is_empty() {
             shut("a review has blocking findings")
         } else if !self.checks.green || self.wanted.is_some() {
@@ -132,7 +150,7 @@ impl<'a> View<'a> {
         } else if let Err(reason) = self.last_condition() {
             shut(&reason.message)
         } else {
-            Gate { open: true, description: "green and reviewed".into() }
+            gate(true, "green and reviewed")
         }
     }
 
@@ -254,7 +272,7 @@ impl<'a> View<'a> {
             Step::Unknown => (step.to_string(), "Look at its merge box."),
             _ => return (step, None),
         };
-        let times = [self.facts.pushed_at, self.checks.changed_at, evidence.last().map(|it| it.at)];
+        let times = [self.facts.pushed_at, self.unpaused_at(), self.checks.changed_at, evidence.last().map(|it| it.at)];
         let active_at = times.into_iter().flatten().chain([case.record.active_at]).fold(pr.created_at, Timestamp::max);
         let idle_at = active_at + repo.config.idle_after;
         if now < idle_at {

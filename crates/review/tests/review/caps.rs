@@ -41,7 +41,8 @@ fn take_alone_stops_at_one_amend_by_the_round_labels() {
     let count = amends(|world| {
         world.case.record.counters.amends = 0;
         world.triage();
-        world.case.issue.labels.remove(labels::HUMAN);
+        let lift = labels::LabelChange { add: Vec::new(), remove: vec![labels::HUMAN.into()] };
+        world.case.issue.labels.apply(&lift, &world.repo.labels);
         world.label(labels::NEEDS_AMEND);
         true
     });

@@ -137,7 +137,6 @@ fn key(world: &World) -> Vec<u8> {
         evidence.last().is_some_and(|it| it.outcome == OutOfQuota),
         pr.awaits_approval,
         pr.draft,
-        pr.gate().is_some_and(|gate| gate.description.ends_with("paused")),
         world.is_idle(),
     ];
     let words = last_words(world).flat_map(|it| {

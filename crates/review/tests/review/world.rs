@@ -96,14 +96,15 @@ impl World {
         let current = &mut self.case.issue.labels;
         plan.label(current, &mut change);
         change.set(current, labels::HUMAN, plan.step.is_handed_off());
-        change.add.iter().for_each(|name| current.insert(name, name));
-        change.remove.iter().for_each(|name| current.remove(name));
+        current.apply(&change, &self.repo.labels);
 
         let state = if plan.gate.open { CheckState::Passed } else { CheckState::Pending };
         let is_published =
             self.pr.gate().is_some_and(|it| it.state == state && it.description == plan.gate.description);
-        self.pr.checks.retain(|check| check.name != GATE);
-        self.pr.checks.push(Check { id: None, ..check(GATE, "agent", state, &plan.gate.description) });
+        if !is_published {
+            self.pr.checks.retain(|check| check.name != GATE);
+            self.pr.checks.push(Check::status(GATE, state, plan.gate.description.clone(), self.now));
+        }
         self.follow_rules();
         (plan, !change.is_empty() || !is_published)
     }
@@ -181,6 +182,8 @@ impl World {
     }
 
     pub fn is_idle(&self) -> bool {
-        self.now >= self.case.record.active_at + self.repo.config.idle_after
+        let pause = self.pr.gate().filter(|gate| gate.description.contains("pause"));
+        let active_at = pause.and_then(|gate| gate.at).unwrap_or_default().max(self.case.record.active_at);
+        self.now >= active_at + self.repo.config.idle_after
     }
 }

@@ -17,6 +17,8 @@ struct Standing {
     started: usize,
     cooling_until: Option<Timestamp>,
     failed_at: BTreeSet<IssueNumber>,
+    /// The issues that it failed to review, which alone lets their author's agent review them.
+    failed_to_review: BTreeSet<IssueNumber>,
     has_succeeded: bool,
 }
 
@@ -71,8 +73,9 @@ impl<'a> Crew<'a> {
             return Err(if returning.count() > 0 { Unmanned::Cooling } else { Unmanned::Absent(absent.clone()) });
         }
         let has_spoken = |agent: &Agent| seat.taken.contains(&agent.name);
-        let best = able
-            .min_by_key(|(agent, it)| (it.failed_at.contains(&issue), is_author(agent), has_spoken(agent), load(it)));
+        let best = able.min_by_key(|(agent, it)| {
+            (it.failed_to_review.contains(&issue), is_author(agent), has_spoken(agent), load(it))
+        });
         best.and_then(|(agent, _)| Some(Pick { agent, name: free_name(agent, seat)? })).ok_or(Unmanned::Cooling)
     }
 
@@ -101,8 +104,9 @@ impl<'a> Crew<'a> {
     }
 
     /// Says whether this failure is the one that retires it.
-    pub fn failed(&mut self, agent: &'a Agent, issue: IssueNumber) -> bool {
+    pub fn failed(&mut self, agent: &'a Agent, issue: IssueNumber, purpose: Purpose) -> bool {
         let standing = self.standing(agent);
+        standing.failed_to_review.extend((purpose == Purpose::Review).then_some(issue));
         !standing.is_retired() && standing.failed_at.insert(issue) && standing.is_retired()
     }
 

@@ -2,10 +2,11 @@
 
 use swarm_model::Stop;
 use swarm_ops::Report;
-use swarm_ops::submit::{self, Description};
+use swarm_ops::submit::Description;
 use swarm_review::verdict::Verdict;
 
 use super::desk::Desk;
+use super::save;
 use super::seat::Seat;
 use super::shop::Shop;
 use crate::commands::verdict::{self, Review};
@@ -27,14 +28,14 @@ pub async fn deliver(
         files: Vec::new(),
         local_only: false,
     };
-    let save = async || {
+    let record = async || {
         let (mut project, mut case) = swarm.held_case(hold).await?;
         swarm.check_before_writing(&mut project, &mut case, hold).await?;
         let saved = verdict::save(swarm, shop.checkout, &shop.remote, &project.repo, &case, &review).await?;
-        saved.stop().map_or(Ok(()), Err)
+        saved.stop().map_or(Ok((project, case)), Err)
     };
-    shop.patiently(save).await?;
+    let read = shop.patiently(record).await?;
     let says = if verdict == Verdict::Approve { "approves" } else { "requests changes" };
     shop.say(hold.issue, &format!("review: {} {says}", seat.agent));
-    shop.patiently(async || submit::submit(swarm, hold, &Description::default()).await).await.map(drop)
+    save::submit(shop, hold, Some(read), &Description::default()).await.map(drop)
 }

@@ -5,7 +5,8 @@ use std::collections::BTreeMap;
 use swarm_claims::transition::Ending;
 use swarm_git::{Git, Pushed, Remote};
 use swarm_model::refs::{self, RefUpdate};
-use swarm_model::{Case, Exit, Sha, Stop, text};
+use swarm_model::{Case, Exit, IssueNumber, Sha, Stop, text};
+use swarm_ops::submit::{self, Description, Submitted};
 use swarm_ops::worker::{self, Hold};
 use swarm_ops::{Project, ledger};
 
@@ -103,18 +104,37 @@ impl<'a> Saver<'a> {
             Pushed::Mismatch => Err(Stop::failed("git", format!("{name} could not be written"), "")),
         };
         self.shop.patiently(push).await?;
-        self.shop.say(issue, &format!("work is kept: git fetch origin {name}"));
+        say_kept(self.shop, issue, &name);
         Ok(())
     }
+}
+
+fn say_kept(shop: &Shop<'_>, issue: IssueNumber, archive: &str) {
+    shop.say(issue, &format!("work is kept: git fetch origin {archive}"));
+}
+
+/// Submits the run. `read` is a fresh read, if there is one, which spares the first try its own.
+pub async fn submit(
+    shop: &Shop<'_>,
+    hold: Hold,
+    mut read: Option<(Project, Case)>,
+    description: &Description,
+) -> Result<Submitted, Stop> {
+    shop.patiently(async || match read.take() {
+        Some((project, case)) => submit::submit_case(shop.swarm, project, case, hold, description).await,
+        None => submit::submit(shop.swarm, hold, description).await,
+    })
+    .await
 }
 
 /// Gives the claim up. One that is gone already needs nothing.
 pub async fn release(shop: &Shop<'_>, hold: Hold, ending: &Ending) {
     match shop.patiently(async || worker::release(shop.swarm, hold, ending).await).await {
-        Ok(released) => released
-            .archived
-            .iter()
-            .for_each(|name| shop.say(hold.issue, &format!("work is kept: git fetch origin {name}"))),
+        Ok(released) => {
+            released.archived.iter().for_each(|name| say_kept(shop, hold.issue, name));
+            let handoff = released.settled.and_then(|settled| settled.handoff);
+            handoff.iter().for_each(|cause| shop.say(hold.issue, &format!("needs a person: {cause}")));
+        }
         Err(stop) if stop.exit == Exit::Superseded => {}
         Err(stop) => shop.say(hold.issue, &format!("could not be released, and will be reaped: {stop}")),
     }

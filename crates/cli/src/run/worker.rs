@@ -8,7 +8,6 @@ use swarm_git::Git;
 use swarm_git::worktree::worktree_name;
 use swarm_model::{Case, Exit, Handoff, Purpose, Stop, text};
 use swarm_ops::claim::{self, Claimed};
-use swarm_ops::submit::{self, Description};
 use swarm_ops::worker::{self, Hold};
 use swarm_ops::{Project, ledger};
 use tokio::sync::Notify;
@@ -166,7 +165,10 @@ impl Run<'_> {
         if pushed.is_none() && !is_reworded {
             return Err(fruitless("changed nothing", code));
         }
-        self.submit(pushed, &description).await.map_err(refused)
+        let submitted = save::submit(shop, self.desk.hold(), pushed, &description).await.map_err(refused)?;
+        let Seat { issue, agent, .. } = self.seat;
+        shop.say(*issue, &format!("{purpose} by {agent} submitted: {}", submitted.url.unwrap_or_default()));
+        Ok(())
     }
 
     /// Makes the worktree and the brief.
@@ -303,18 +305,6 @@ impl Run<'_> {
         let trees = tokio::try_join!(saver.git.tree(&head), saver.git.tree(&self.desk.note.start));
         let is_empty = self.seat.purpose != Purpose::Repair && trees.is_ok_and(|(now, before)| now == before);
         Ok((!is_empty).then_some(read))
-    }
-
-    async fn submit(&self, mut read: Option<(Project, Case)>, description: &Description) -> Result<(), Stop> {
-        let (swarm, hold) = (self.shop.swarm, self.desk.hold());
-        let attempt = async || match read.take() {
-            Some((project, case)) => submit::submit_case(swarm, project, case, hold, description).await,
-            None => submit::submit(swarm, hold, description).await,
-        };
-        let submitted = self.shop.patiently(attempt).await?;
-        let (purpose, agent) = (self.seat.purpose, &self.seat.agent);
-        self.shop.say(hold.issue, &format!("{purpose} by {agent} submitted: {}", submitted.url.unwrap_or_default()));
-        Ok(())
     }
 
     /// Says how a run ended that did not submit, and releases its claim.

@@ -46,7 +46,7 @@ impl<'a> Scheduler<'a> {
                 None
             }
             Outcome::Failed(stop) => {
-                if self.crew.failed(agent, issue) {
+                if self.crew.failed(agent, issue, seat.purpose) {
                     let message =
                         format!("{} has failed at {FRUITLESS_ISSUES} issues and succeeded at none", agent.name);
                     shop.display.say(&format!("{message}, so it gets no more work."));

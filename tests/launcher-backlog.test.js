@@ -41,11 +41,13 @@ test("3 launchers with 4 slots each take 60 issues to merged or handed off", asy
     clones.map(({ dir }) => run(["--slots", 4, "--time-limit", "30s", "--poll", "2s"], { cwd: dir })),
   );
 
+  const said = summaries.flatMap((summary) => summary.said.split("\n"));
+  const story = (issue) => said.filter((line) => new RegExp(`^#${issue}\\b`).test(line)).join("\n");
   for (const { issue, merges } of backlog) {
     const ending = [w.get(issue).state, w.labels(issue).includes("agent:human")];
-    assert.deepEqual(ending, merges ? ["closed", false] : ["open", true], `#${issue}: ${agents.runs(issue)}`);
+    assert.deepEqual(ending, merges ? ["closed", false] : ["open", true], story(issue));
     const count = (purpose) => agents.events("start", issue).filter((it) => it.purpose === purpose).length;
-    assert.ok(count("build") <= 3 && count("amend") <= 1 && count("repair") <= 3, `#${issue}: ${agents.runs(issue)}`);
+    assert.ok(count("build") <= 3 && count("amend") <= 1 && count("repair") <= 3, story(issue));
   }
   assert.deepEqual(agents.events("overlap"), []);
   for (const { issue, detail } of agents.events("commit")) assert.ok(w.reachable(detail), `#${issue} lost ${detail}`);

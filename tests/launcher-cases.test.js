@@ -328,3 +328,16 @@ test("an outage at each kind of request neither ends the launcher nor costs an a
   assert.deepEqual([merged, runs.map(({ result }) => result)], [[issue], ["submitted", "submitted"]]);
   assert.deepEqual([runs[0].generation, Math.max(...counted)], [2, 0]);
 });
+
+test("a sweep that read the ledger before a release does not leave the issue without a label", async (t) => {
+  const { w } = await pad(t);
+  const issue = w.ready();
+  await w.swarm(["claim", issue, "--agent", "a"]);
+  const sweepsRead = w.pause({ operation: "Cases" });
+  const sweep = w.swarm(["reap"]);
+  await sweepsRead.reached;
+  assert.equal((await w.swarm(["release", issue, "--generation", 1])).code, 0);
+  sweepsRead.release();
+  await sweep;
+  assert.deepEqual(w.labels(issue), ["status:ready"]);
+});

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use futures_util::future::try_join;
 use swarm_claims::{handoff, intake, queue, staleness};
-use swarm_model::{Case, Issue, IssueNumber, PullRequest, Reason, Sha, Span, Stop, Timestamp, labels};
+use swarm_model::{Case, Issue, IssueNumber, PullRequest, Reason, Sha, Span, State, Stop, Timestamp, labels};
 use swarm_review::{Plan, Step};
 
 use crate::reap::{self, Sweep};
@@ -13,6 +13,7 @@ use crate::{Project, Swarm};
 
 /// The longest wait before another look at something that GitHub changes without any sign.
 const SLOWEST_RECHECK: Span = Span::minutes(5);
+const IN_HAND_FOR: Span = Span(30);
 
 /// Issues that were read and swept together.
 pub struct Reading {
@@ -42,8 +43,11 @@ impl Reading {
     /// Sweeps these issues, each given with its live ref's value if that is known.
     pub async fn of(swarm: &Swarm, wanted: &[(IssueNumber, Option<Sha>)]) -> Result<Self, Stop> {
         let mut project = Project::new(swarm.github.repository().await?)?;
-        let (mut items, failures) = swarm.items(&mut project, wanted, None).await?;
-        let (at, sweep) = (swarm.github.now()?, reap::sweep_items(swarm, &project, &mut items, failures).await?);
+        let (items, failures) = swarm.items(&mut project, wanted, None).await?;
+        let at = swarm.github.now()?;
+        let (in_hand, mut items): (Vec<_>, Vec<_>) = items.into_iter().partition(|item| is_in_hand(&item.case, at));
+        let sweep = reap::sweep_items(swarm, &project, &mut items, failures).await?;
+        items.extend(in_hand);
         Ok(Self { sweep, project, items, ready: None, named: wanted.iter().map(|it| it.0).collect(), at })
     }
 
@@ -54,6 +58,12 @@ impl Reading {
     pub fn cases(&self) -> impl Iterator<Item = &Case> {
         self.items.iter().map(|item| &item.case)
     }
+}
+
+/// Its worker acted a moment ago, and may still be writing the labels and the stamp that a sweep would add again.
+fn is_in_hand(case: &Case, now: Timestamp) -> bool {
+    let is_wanted = case.issue.open && case.ended_pr().is_none();
+    is_wanted && case.record.state == State::Working && now.since(case.record.at) < IN_HAND_FOR
 }
 
 /// An issue that somebody holds, or that has an open pull request.
@@ -160,20 +170,17 @@ impl Board {
         for Item { case, pr } in items {
             let number = case.number();
             self.parked.remove(&number);
-            let Some(swept) = swept.remove(&number) else {
-                outdated.push(number);
-                continue;
+            let (heard_at, plan, handoff) = match swept.remove(&number) {
+                Some(swept) => (swept.active_at, swept.settled.plan, swept.settled.handoff),
+                None if is_in_hand(&case, at) => (Some(case.record.at), None, None),
+                None => {
+                    outdated.push(number);
+                    continue;
+                }
             };
             if case.is_live() || case.is_orphan() {
-                let stale_at = swept.active_at.map(|heard| heard + repo.config.stale_after + Span(1));
-                let mut flight = Flight {
-                    case,
-                    review: pr.zip(swept.settled.plan),
-                    handoff: swept.settled.handoff,
-                    stale_at,
-                    read_at: at,
-                    since: at,
-                };
+                let stale_at = heard_at.map(|heard| heard + repo.config.stale_after + Span(1));
+                let mut flight = Flight { case, review: pr.zip(plan), handoff, stale_at, read_at: at, since: at };
                 flight.since = before.get(&number).filter(|old| old.stands_like(&flight)).map_or(at, |old| old.since);
                 self.flights.insert(number, flight);
             } else if case.issue.open && case.issue.labels.has(labels::READY) {

@@ -158,6 +158,9 @@ impl Swarm {
 
         let changed = gate_changed || !notes.is_empty() || !change.is_empty();
         self.relabel(project, case, &change, notes).await?;
+        if occasion != Occasion::Started && change.remove.iter().any(|name| name == labels::READY) && !self.dry_run {
+            self.restore_if_freed(case).await?;
+        }
         Ok(Settled {
             issue: case.number(),
             state: case.record.state,
@@ -170,6 +173,17 @@ impl Swarm {
             asked: Vec::new(),
             changed,
         })
+    }
+
+    /// The `status:ready` that was just removed may have been put back by a release since the ledger was read. No
+    /// sweep would find an issue with no live ref and no label, so this is the one wrong write that must be undone.
+    async fn restore_if_freed(&self, case: &mut Case) -> Result<(), Stop> {
+        let (project, fresh) = self.case(case.number()).await?;
+        if fresh.is_live() {
+            return Ok(());
+        }
+        *case = fresh;
+        self.relabel(&project, case, &mirror::labels(case, true), Edits::default()).await
     }
 
     /// Sends `notes` and changes the labels, in one request where a half-done write cannot lose anything.

@@ -136,10 +136,16 @@ test("a job starts only for an event that can change something", async (t) => {
   const status = (context, name = branch) => ({ context, state: "success", sha: w.sha(name), branches: [{ name }] });
   const suite = (head_branch) => ({ action: "completed", check_suite: { head_branch, head_sha: w.sha(head_branch) } });
   const comment = (about) => ({ action: "created", issue: { state: "open", ...about } });
+  const byStranger = (type) => ({
+    ...comment({ number: pr, pull_request: { url: "x" } }),
+    comment: { author_association: "NONE" },
+    sender: { type },
+  });
   for (const [eventName, starts, skips] of [
     ["issues", labelled("needs:design"), labelled("agent:needs-review")],
     ["issues", labelled("agent:human"), labelled("bug", ["bug"])],
     ["issue_comment", comment({ number: pr, pull_request: { url: "x" } }), comment({ number: issue })],
+    ["issue_comment", byStranger("Bot"), byStranger("User")],
     ["status", status("ci/build"), status(GATE)],
     ["check_suite", suite("main"), suite(w.getPull(other).head)],
     ["workflow_run", workflowRun(w, other, { actor: { login: "dependabot[bot]" } }), workflowRun(w, other)],

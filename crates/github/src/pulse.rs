@@ -15,6 +15,7 @@ use crate::query::{items, read};
 const WATCHED: usize = 50;
 /// Update times are whole seconds, so a second change this soon after the first may look like none.
 const BLIND_SPOT: Span = Span(2);
+const COMMENTS_PER_PAGE: u64 = 100;
 
 /// An issue or a pull request, as the list by update time shows it.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -25,6 +26,17 @@ pub struct Listed {
     updated_at: Timestamp,
     comments: u64,
     open_blockers: u64,
+}
+
+impl Listed {
+    /// Reading it again costs a request for each page of comments, and anybody can add one more. Where that is all that
+    /// has changed, it can wait for the next reading of everything.
+    fn is_only_chatter_since(&self, before: &Self) -> bool {
+        let Self { updated_at, comments, .. } = *before;
+        comments > COMMENTS_PER_PAGE
+            && self.comments != comments
+            && Self { updated_at, comments, ..self.clone() } == *before
+    }
 }
 
 /// What was seen last.
@@ -82,7 +94,9 @@ impl GitHub {
 
         if let Some(listed) = listed? {
             pulse.listed = listed.into_iter().map(read_listed).collect::<Result<_, _>>()?;
-            let updated = pulse.listed.iter().filter(|(number, now)| before.listed.get(number) != Some(now));
+            let updated = pulse.listed.iter().filter(|(number, now)| {
+                before.listed.get(number).is_none_or(|then| then != *now && !now.is_only_chatter_since(then))
+            });
             changes.updated = updated.map(|(number, _)| *number).collect();
             changes.overflowed = changes.updated.len() >= WATCHED;
         }

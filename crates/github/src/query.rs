@@ -203,7 +203,11 @@ pub(crate) fn edited_by_other(node: &Value) -> bool {
 }
 
 pub(crate) fn comment_list(owner_type: &'static str) -> List {
-    List { owner_type, field: "comments(".into(), selection: format!("id body createdAt updatedAt {AUTHORSHIP}") }
+    List {
+        owner_type,
+        field: "comments(".into(),
+        selection: format!("id body createdAt updatedAt authorAssociation {AUTHORSHIP}"),
+    }
 }
 
 pub(crate) fn comment(node: Value) -> Result<Comment, Stop> {
@@ -216,6 +220,8 @@ pub(crate) fn comment(node: Value) -> Result<Comment, Stop> {
         updated_at: Timestamp,
     }
     let (author, edited_by_other) = (actor(&node["author"]), edited_by_other(&node));
+    let by_stranger =
+        !matches!(node["authorAssociation"].as_str(), Some("OWNER" | "MEMBER" | "COLLABORATOR" | "CONTRIBUTOR"));
     let Wire { id, body, created_at, updated_at } = read(node)?;
-    Ok(Comment { id, author, edited_by_other, body, created_at, updated_at })
+    Ok(Comment { id, author, edited_by_other, by_stranger, body, created_at, updated_at })
 }

@@ -12,6 +12,9 @@ use crate::http::{Answer, encode};
 use crate::query::{Field, REPOSITORY, actor, fields, items, part, read, take, values};
 use crate::{GitHub, issues, unexpected};
 
+/// Anybody can post a marker, and each look-up is a request. The markers of later strangers count for nothing.
+const MAX_STRANGERS: usize = 3;
+
 impl GitHub {
     pub async fn repository(&self) -> Result<Repository, Stop> {
         Ok(self.repository_with("Repository", &[], "").await?.0)
@@ -85,11 +88,19 @@ impl GitHub {
     }
 
     /// Looks up whoever posted one of our markers and was not among the collaborators that came with the repository.
-    pub async fn learn_roles(&self, repo: &mut Repository, comments: Vec<&Comment>) -> Result<(), Stop> {
-        let marked =
-            comments.into_iter().filter(|comment| comment.body.contains("<!--") && comment.body.contains("swarm-"));
-        let people = marked.filter_map(|comment| comment.author.as_ref()).filter(|author| !author.bot);
-        let logins: BTreeSet<&str> = people.map(|person| person.login.as_str()).collect();
+    pub async fn learn_roles(&self, repo: &mut Repository, mut comments: Vec<&Comment>) -> Result<(), Stop> {
+        comments.retain(|comment| comment.body.contains("<!--") && comment.body.contains("swarm-"));
+        comments.sort_by_key(|comment| comment.created_at);
+        let (mut logins, mut strangers) = (BTreeSet::new(), BTreeSet::new());
+        for comment in comments {
+            let Some(person) = comment.author.as_ref().filter(|author| !author.bot) else { continue };
+            if !comment.by_stranger {
+                logins.insert(person.login.as_str());
+            } else if strangers.len() < MAX_STRANGERS && !repo.roles.contains_key(&person.login) {
+                strangers.insert(person.login.as_str());
+            }
+        }
+        logins.append(&mut strangers);
         self.learn_roles_of(repo, logins).await
     }
 

@@ -31,6 +31,8 @@ pub struct Comment {
     pub author: Option<Actor>,
     /// Any writer can edit anybody's comment, so an edited one speaks for nobody.
     pub edited_by_other: bool,
+    /// GitHub shows no tie between its author and the repository. Only a private member can be that and have a role.
+    pub by_stranger: bool,
     pub body: String,
     pub created_at: Timestamp,
     pub updated_at: Timestamp,

@@ -73,7 +73,7 @@ pub struct Repository {
     pub newest_pr: PrNumber,
     /// Labels known to exist. There may be more.
     pub labels: Labels,
-    /// By login. It covers everybody whose marker is in the facts that were read with it.
+    /// By login. It covers everybody whose marker is in the facts that were read with it, short of a crowd of strangers.
     pub roles: BTreeMap<String, Role>,
 }
 

@@ -34,15 +34,22 @@ jobs:
     # A job costs a whole minute, so events that cannot change a gate start none. A clause for each event, in order:
     # the token can write; an agent's branch; an open pull request; a claimed issue or the pause, apart from labels
     # that only Swarm writes; an agent's branch, the default branch, a fork or Dependabot; the same branches, twice.
+    # A stranger's review or comment starts none either, or anybody could spend the token's hourly limit.
     if: >-
       (github.event_name == 'pull_request'
         && github.event.pull_request.head.repo.full_name == github.repository
         && github.actor != 'dependabot[bot]')
       || (github.event_name == 'pull_request_review'
-        && startsWith(github.event.pull_request.head.ref, 'agent/issue-'))
+        && startsWith(github.event.pull_request.head.ref, 'agent/issue-')
+        && (github.event.review.author_association != 'NONE'
+          || github.event.sender.type == 'Bot'
+          || github.event.repository.private))
       || (github.event_name == 'issue_comment'
         && github.event.issue.pull_request
-        && github.event.issue.state == 'open')
+        && github.event.issue.state == 'open'
+        && (github.event.comment.author_association != 'NONE'
+          || github.event.sender.type == 'Bot'
+          || github.event.repository.private))
       || (github.event_name == 'issues'
         && (contains(toJSON(github.event.issue.labels.*.name), 'in-progress')
           || contains(toJSON(github.event.issue.labels.*.name), 'paused')

@@ -46,10 +46,12 @@ pub fn finish(rendered: &Rendered, context: &Context) -> ExitCode {
 
 /// Shows help, or what is wrong with the arguments.
 pub fn usage(error: &clap::Error) -> ExitCode {
-    let _ = error.print();
     if !error.use_stderr() {
+        let _ = error.print();
         return ExitCode::SUCCESS;
     }
+    // It quotes the argument, which a script may have taken from anybody's text.
+    note(error.to_string().trim_end());
     if std::env::args_os().take_while(|arg| arg != "--").any(|arg| arg == "--json") {
         let message = error.to_string();
         let message = message.split("\n\n").next().unwrap_or_default().trim_start_matches("error: ");

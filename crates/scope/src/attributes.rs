@@ -99,6 +99,18 @@ mod tests {
     }
 
     #[test]
+    fn no_noise_outweighs_the_last_line() {
+        let pieces =
+            ["*", "**/", "[", "]", "[attr]", "\"", "\\", "!", "-", "=", " ", "\n", "\r", "\0", "é", "g", "x", "#"];
+        let mut rng = fastrand::Rng::with_seed(1);
+        for _ in 0..2000 {
+            let noise: String = (0..rng.usize(..40)).map(|_| pieces[rng.usize(..pieces.len())]).collect();
+            assert!(generated(&[(".gitattributes", &format!("{noise}\nx g"))], "x"), "{noise:?}");
+            assert!(!generated(&[(".gitattributes", &format!("{noise}\nx -g"))], "x"), "{noise:?}");
+        }
+    }
+
+    #[test]
     fn patterns_follow_gits_rules() {
         for (text, path, expected) in [
             ("*.pb.go g", "a/b/x.pb.go", true),

@@ -1,12 +1,14 @@
 //! Seeded noise through every parser of text that other people control.
 
 use fastrand::Rng;
-use swarm_model::{Config, PullRequest, Record, ReviewState, marker, text};
-use swarm_review::verdict::{Event, Verdict, findings};
+use swarm_claims::approval::{self, Approval};
+use swarm_model::{Config, Issue, IssueNumber, PullRequest, Record, ReviewState, Timestamp, marker, text};
+use swarm_review::verdict::{Content, Event, ReviewRecord, Verdict, findings};
 use swarm_review::{Outcome, Profiles, gather};
 
 use crate::facts::*;
 use crate::verdict::event;
+use crate::world::World;
 
 const ROUNDS: usize = 500;
 const PIECES: [&str; 32] = [
@@ -109,6 +111,53 @@ fn noise_from_a_bot_is_never_a_pass() {
         let pr = PullRequest { reviews, comments: vec![comment(&login, &noise(&mut rng))], ..pull_request() };
         let outcomes: Vec<_> = gather(&pr, &Record::default(), &profiles).iter().map(|found| found.outcome).collect();
         assert_eq!(outcomes, vec![Outcome::Blocking; inline.len()]);
+    }
+}
+
+#[test]
+fn a_verdict_file_comes_back_whole_and_a_damaged_one_keeps_its_head() {
+    let mut rng = Rng::with_seed(5);
+    let Event { head, reviewer, .. } = event(Verdict::Approve, "b", None);
+    for _ in 0..ROUNDS {
+        let content =
+            Content::new(IssueNumber(7), head.clone(), reviewer.clone(), &[noise(&mut rng)], &noise(&mut rng));
+        let record = ReviewRecord { cycle: 1, saved_at: Timestamp(1), content };
+        assert_eq!(ReviewRecord::decode(&record.encode()).as_ref(), Some(&record));
+        let damaged = ReviewRecord::decode(&damage(&mut rng, &record.encode()));
+        assert!(damaged.is_none_or(|damaged| damaged.content.head == head));
+    }
+}
+
+#[test]
+fn no_noise_makes_an_approval_of_a_quoted_marker_or_unmakes_a_plain_one() {
+    let (mut rng, mut repo, mut issue) = (Rng::with_seed(6), World::submitted().repo, Issue::default());
+    repo.config.approvers.push("boss".into());
+    let marker = approval::comment(&issue);
+    let mut approves = |body: String| {
+        issue.comments = vec![comment("boss", &body)];
+        approval::of(&repo, &issue) == Approval::Current
+    };
+    for _ in 0..ROUNDS {
+        let words = text::unix_lines(&format!("{}{marker}{}", noise(&mut rng), noise(&mut rng)));
+        assert!(!approves(format!("> {}", words.replace('\n', "\n> "))), "{words:?}");
+        let fence = "~".repeat(100);
+        assert!(!approves(format!("{fence}\n{words}\n{fence}")), "{words:?}");
+        assert!(approves(format!("{marker}\n{words}")), "{words:?}");
+    }
+}
+
+#[test]
+fn a_damaged_configuration_loads_or_names_a_line_that_it_has() {
+    let mut rng = Rng::with_seed(7);
+    let good = "approvers = ['boss']\nstale_after = '45m'\npr_title = '{title} ({number})'\n[numbers]\nadr = 'docs/adr'\n\
+                [run]\nslots = 4\ntime_limit = '20m'\n[agents.a]\ncommand = ['a', '-p']";
+    Config::parse(good).unwrap();
+    for _ in 0..ROUNDS {
+        let once = damage(&mut rng, good);
+        let damaged = damage(&mut rng, &once);
+        if let Err(error) = Config::parse(&damaged) {
+            assert!(error.line <= Some(damaged.split('\n').count()) && !error.message.is_empty(), "{damaged:?}");
+        }
     }
 }
 

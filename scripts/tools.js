@@ -11,6 +11,7 @@ export const WASM_TARGET = "wasm32-unknown-unknown";
 const CONDA = {
   act: { package: "act", version: "0.2.87", program: "act" },
   actionlint: { package: "actionlint", version: "1.7.12", program: "actionlint" },
+  faketime: { package: "libfaketime", version: "0.9.8", program: "faketime" },
   gh: { package: "gh", version: "2.102", program: "gh" },
   go: { package: "go-nocgo", version: "1.26", program: "go" },
   node24: { package: "nodejs", version: "24", program: "node" },
@@ -24,7 +25,7 @@ const CONDA = {
 /** @typedef {keyof typeof CONDA} Tool */
 
 /** @type {Tool[]} Only some tests need these, and those tests skip without them. */
-export const TEST_TOOLS = ["act", "actionlint", "gh", "zizmor"];
+export const TEST_TOOLS = ["act", "actionlint", "faketime", "gh", "zizmor"];
 
 const { SWARM_TOOLS, XDG_CACHE_HOME, LOCALAPPDATA } = process.env;
 const cache = SWARM_TOOLS || join(XDG_CACHE_HOME || LOCALAPPDATA || join(homedir(), ".cache"), "swarm-tools");

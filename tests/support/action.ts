@@ -2,7 +2,7 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { parse } from "yaml";
-import { parseJson, type Env, type Result } from "./process.ts";
+import { parseJson, type Env, type Result, type Running } from "./process.ts";
 import type { World } from "./world.ts";
 
 export type ActionOptions = {
@@ -11,6 +11,8 @@ export type ActionOptions = {
   eventName?: string;
   as?: string;
   env?: Env;
+  /** Is given the process, for a test that kills it. */
+  onStart?: (running: Running) => void;
 };
 /** `result` is the output of that name, parsed. */
 export type ActionResult = Result & { outputs: Record<string, string>; summary: string; result: unknown };
@@ -70,7 +72,9 @@ export async function runAction(world: World, folder: string, options: ActionOpt
     ...options.env,
   };
   const node = process.env.SWARM_NODE ?? process.execPath;
-  const ended = await world.run(node, [resolve(folder, metadata.runs.main)], { cwd: dir, env });
+  const running = world.start(node, [resolve(folder, metadata.runs.main)], { cwd: dir, env });
+  options.onStart?.(running);
+  const ended = await running.done;
   const outputs = parseOutputs(readFileSync(outputPath, "utf8"));
   return { ...ended, outputs, summary: readFileSync(summaryPath, "utf8"), result: parseJson(outputs.result) };
 }

@@ -15,7 +15,7 @@ const CONDA = {
   gh: { package: "gh", version: "2.102", program: "gh" },
   go: { package: "go-nocgo", version: "1.26", program: "go" },
   node24: { package: "nodejs", version: "24", program: "node" },
-  python3: { package: "python", version: "3.13", program: "python3" },
+  python3: { package: "python", version: "3.15", program: "python3" },
   ruff: { package: "ruff", version: "0.16.9", program: "ruff" },
   "wasm-opt": { package: "binaryen", version: "121", program: "wasm-opt" },
   "wasm-pack": { package: "wasm-pack", version: "0.14.0", program: "wasm-pack" },

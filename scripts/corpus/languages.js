@@ -98,7 +98,6 @@ export const LANGUAGES = {
     },
   },
   javascript: fromNpm(/\.[cm]?jsx?$/, "jsx", 80),
-  "javascript-wide": fromNpm(/\.[cm]?jsx?$/, "jsx", 100),
   typescript: fromNpm(/\.[cm]?ts$/, "typescript", 100),
   go: {
     names: /\.go$/,

@@ -11,14 +11,17 @@ const MAX_CHAIN: usize = 400;
 /// then as an expression, which doubles its work at every level.
 const MAX_GUESSES: usize = 10;
 
-/// Runs `parse` on a stack that holds the deepest tree that a source of `bytes` could make.
+/// Runs `parse` on a stack that holds the deepest tree that either of `sources` could make.
 ///
 /// [`Gauge`] sees tokens and not grammar, so a contrived file can be deeper than it looks. Only the pages in use are
 /// ever backed by memory. WASM has a second stack, the engine's, which is smaller and throws when it is full.
-pub fn with_stack_for<T>(bytes: usize, parse: impl FnOnce() -> T) -> T {
+pub fn with_stack_for<T>(sources: [&str; 2], parse: impl FnOnce() -> T) -> T {
     const BASE: usize = 32 << 20;
-    const PER_BYTE: usize = if cfg!(target_pointer_width = "64") { 2048 } else { 0 };
-    stacker::grow(BASE + bytes * PER_BYTE, parse)
+    const PER_BYTE: usize = if cfg!(debug_assertions) { 2048 } else { 512 };
+    const PER_BRACKET: usize = 4096;
+    let need = |source: &str| source.len() * PER_BYTE + source.matches(['(', '[', '{', '<']).count() * PER_BRACKET;
+    let extra = if cfg!(target_pointer_width = "64") { need(sources[0]).max(need(sources[1])) } else { 0 };
+    stacker::grow(BASE + extra, parse)
 }
 
 /// The chains that are open within one pair of brackets.

@@ -36,7 +36,7 @@ pub fn equivalent(path: &str, old: &[u8], new: &[u8]) -> bool {
     let Some(language) = Language::of(path) else { return false };
     let (Some(old), Some(new)) = (Text::decode(old, language), Text::decode(new, language)) else { return false };
     old.header == new.header
-        && depth::with_stack_for(old.body.len().max(new.body.len()), || {
+        && depth::with_stack_for([&old.body, &new.body], || {
             language.form(&old.body).is_some_and(|form| Some(form) == language.form(&new.body))
         })
 }

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use swarm_model::{BlockerState, Issue, IssueNumber, Reason, Repository};
+use swarm_model::{BlockerState, InsertAll, Issue, IssueNumber, Reason, Repository};
 
 use crate::intake;
 
@@ -27,7 +27,7 @@ pub fn obstacles(repo: &Repository, issues: &[Issue]) -> Vec<Option<Reason>> {
 
 /// The issues that are in a circle of blockers, or wait on one: those left after peeling off all that can finish.
 fn deadlocked(issues: &[Issue]) -> BTreeSet<IssueNumber> {
-    let mut waits_on: BTreeMap<IssueNumber, usize> = issues.iter().map(|issue| (issue.number, 0)).collect();
+    let mut waits_on: BTreeMap<IssueNumber, usize> = issues.iter().map(|issue| (issue.number, 0)).insert_all();
     let mut blocks: BTreeMap<IssueNumber, Vec<IssueNumber>> = BTreeMap::new();
     for issue in issues {
         for blocker in issue.blockers.iter().filter(|it| it.state == BlockerState::Open && it.repository.is_none()) {
@@ -47,7 +47,7 @@ fn deadlocked(issues: &[Issue]) -> BTreeSet<IssueNumber> {
             }
         }
     }
-    waits_on.into_iter().filter(|(_, count)| *count > 0).map(|(number, _)| number).collect()
+    waits_on.into_iter().filter(|(_, count)| *count > 0).map(|(number, _)| number).insert_all()
 }
 
 #[cfg(test)]

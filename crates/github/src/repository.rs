@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use futures_util::future::try_join_all;
 use serde_json::Value;
 use swarm_model::config::{self, ConfigError};
-use swarm_model::{Comment, Config, DefaultBranch, MergeMethod, PrNumber, Repository, Role, Stop, labels};
+use swarm_model::{Comment, Config, DefaultBranch, InsertAll, MergeMethod, PrNumber, Repository, Role, Stop, labels};
 
 use crate::branch::{checks_selection, rules_selection};
 use crate::http::{Answer, encode};
@@ -83,7 +83,7 @@ impl GitHub {
                 .collect::<Result<_, _>>()?,
             newest_pr: read::<Option<PrNumber>>(node["newest"]["nodes"][0]["number"].clone())?.unwrap_or_default(),
             labels: issues::labels(&node["labels"]["nodes"]),
-            roles: own_role.into_iter().chain(items(&node["collaborators"]["edges"]).filter_map(role)).collect(),
+            roles: own_role.into_iter().chain(items(&node["collaborators"]["edges"]).filter_map(role)).insert_all(),
         })
     }
 

@@ -6,7 +6,7 @@ use futures_util::future::join_all;
 use serde::Serialize;
 use swarm_claims::staleness::{self, Liveness};
 use swarm_claims::transition::{self, Transition};
-use swarm_model::{Case, Event, Repository, Sha, Stop, Timestamp, refs, text};
+use swarm_model::{Case, Event, InsertAll, Repository, Sha, Stop, Timestamp, refs, text};
 
 use crate::ledger::Landing;
 use crate::settle::{Occasion, Settled};
@@ -91,7 +91,7 @@ async fn recently_pushed(swarm: &Swarm, repo: &Repository, items: &[Item]) -> Re
     let pages = items.iter().filter(|item| in_doubt(&item.case)).count() / CLAIMS_PER_SHARED_PAGE;
     let since = Timestamp(now.0.saturating_sub(repo.config.stale_after.0));
     let activity = swarm.github.recent_activity(since, pages).await.unwrap_or_default();
-    Ok(activity.into_iter().filter(|entry| entry.at >= since).map(|entry| entry.branch).collect())
+    Ok(activity.into_iter().filter(|entry| entry.at >= since).map(|entry| entry.branch).insert_all())
 }
 
 /// `None` if somebody acted on it meanwhile: what was read is then too old to settle from.

@@ -221,6 +221,8 @@ impl Swarm {
         // A shut gate holds an armed pull request only where it is required, and a queued one not at all.
         let shut_out = !plan.gate.open && (pr.in_merge_queue || !pr.rules.requires_gate());
         let held = (pr.auto_merge_armed || pr.in_merge_queue) && (shut_out || plan.step.is_handed_off());
+        // A gate shuts before the hold and opens after it, so that a hold that fails leaves nothing free to merge.
+        let shuts = !plan.gate.open && self.publish(pr, &plan.gate).await?;
         if held {
             let mut edits = Edits::default();
             edits.hold(pr);
@@ -228,7 +230,7 @@ impl Swarm {
             (pr.auto_merge_armed, pr.in_merge_queue) = (false, false);
         }
         let opens = plan.gate.open && !pr.gate_is_open();
-        let published = self.publish(pr, &plan.gate).await?;
+        let published = shuts || self.publish(pr, &plan.gate).await?;
         if opens && pr.rules.requires_gate() && plan.step == Step::Merge && !self.dry_run {
             // Only now can GitHub say whether anything else blocks the merge, and it takes a moment to notice.
             for pause in [0, 1, 2] {

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use futures_util::future::{join_all, try_join3};
 use serde::Serialize;
 use swarm_claims::staleness;
-use swarm_model::{Case, IssueNumber, PullRequest, Sha, Stop, labels, refs};
+use swarm_model::{Case, InsertAll, IssueNumber, PullRequest, Sha, Stop, labels, refs};
 
 use crate::{Project, Swarm};
 
@@ -41,7 +41,7 @@ impl Swarm {
         // People may leave `status:in-progress` on issues that they close; ours have an agent's label beside it.
         let strays = tagged.iter().filter(|it| it.open || it.labels.with_prefix("agent:").next().is_some());
         let numbers = strays.map(|it| it.number).chain(branches.keys().copied());
-        let mut wanted: BTreeMap<_, _> = numbers.map(|number| (number, None)).collect();
+        let mut wanted: BTreeMap<_, _> = numbers.map(|number| (number, None)).insert_all();
         wanted.extend(live.into_iter().map(|(number, tip)| (number, Some(tip))));
         let mut project = Project::new(repo)?;
         let (items, failures) = self.items(&mut project, &Vec::from_iter(wanted), None).await?;
@@ -51,12 +51,12 @@ impl Swarm {
     /// The ledger tip of every claimed issue.
     pub async fn live_claims(&self) -> Result<BTreeMap<IssueNumber, Sha>, Stop> {
         let listed = self.github.matching_refs(refs::LIVE).await?;
-        Ok(listed.into_iter().filter_map(|(name, tip)| Some((refs::issue_of_live(&name)?, tip))).collect())
+        Ok(listed.into_iter().filter_map(|(name, tip)| Some((refs::issue_of_live(&name)?, tip))).insert_all())
     }
 
     pub async fn work_branches(&self) -> Result<BTreeMap<IssueNumber, Sha>, Stop> {
         let listed = self.github.matching_refs(refs::BRANCHES).await?;
-        Ok(listed.into_iter().filter_map(|(name, tip)| Some((refs::issue_of_branch(&name)?, tip))).collect())
+        Ok(listed.into_iter().filter_map(|(name, tip)| Some((refs::issue_of_branch(&name)?, tip))).insert_all())
     }
 
     /// Reads these issues, each given with its live ref's value if it has one. `known` spares reading one again.
@@ -77,7 +77,7 @@ impl Swarm {
                 Err(error) => failures.push(Failure { issue: *issue, error }),
             }
         }
-        let mut pulls: BTreeMap<_, _> = known.map(|pr| (pr.number, Ok(pr))).into_iter().collect();
+        let mut pulls: BTreeMap<_, _> = known.map(|pr| (pr.number, Ok(pr))).into_iter().insert_all();
         let open = cases.iter().filter_map(Case::open_pr).map(|pr| pr.number);
         let unread: Vec<_> = open.filter(|number| !pulls.contains_key(number)).collect();
         pulls.extend(unread.iter().copied().zip(self.github.pulls(&unread).await));

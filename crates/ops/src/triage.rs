@@ -6,7 +6,7 @@ use futures_util::future::{join_all, try_join, try_join_all};
 use serde::Serialize;
 use swarm_claims::transition;
 use swarm_github::Head;
-use swarm_model::{IssueNumber, PrNumber, PrState, PullRequest, Sha, Stop, refs, text};
+use swarm_model::{InsertAll, IssueNumber, PrNumber, PrState, PullRequest, Sha, Stop, refs, text};
 use swarm_review::Step;
 
 use crate::ledger::{Landing, REJECTED};
@@ -46,7 +46,7 @@ pub async fn triage(swarm: &Swarm, target: &Target) -> Result<Triaged, Stop> {
     if triaged.as_ref().is_err_and(|stop| stop.reason.code == "bad_config") {
         // People's own pull requests need no configuration, and one of them will be the one that mends it.
         let (heads, branches) = try_join(swarm.github.open_heads(), swarm.work_branches()).await?;
-        pass_ungated(swarm, &heads, &branches.values().collect()).await?;
+        pass_ungated(swarm, &heads, &branches.values().insert_all()).await?;
     }
     triaged
 }
@@ -179,7 +179,7 @@ pub(crate) async fn pass_others(
     branches: &BTreeMap<IssueNumber, Sha>,
 ) -> Result<Vec<Passed>, Stop> {
     // A fresh claim sits on the default branch's tip, which is nobody's unreviewed work.
-    let gated = branches.values().filter(|tip| **tip != project.repo.default_branch.tip).collect();
+    let gated = branches.values().filter(|tip| **tip != project.repo.default_branch.tip).insert_all();
     pass_ungated(swarm, heads, &gated).await
 }
 

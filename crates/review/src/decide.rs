@@ -4,7 +4,8 @@ use std::collections::BTreeSet;
 
 use swarm_claims::{approval, intake};
 use swarm_model::{
-    Case, Handoff, MergeState, Mergeable, PullRequest, Purpose, Reason, Repository, Sha, State, Timestamp, caps, labels,
+    Case, Handoff, InsertAll, MergeState, Mergeable, PullRequest, Purpose, Reason, Repository, Sha, State, Timestamp,
+    caps, labels,
 };
 
 use crate::{Checks, Evidence, Gate, Outcome, Plan, Profiles, Reviewer, Step, Wanted, legs, rounds};
@@ -33,7 +34,7 @@ pub struct Facts<'a> {
 /// The earlier heads whose clean reviews survive if the pushes since were not material.
 pub fn heads_to_compare<'a>(pr: &PullRequest, evidence: &'a [Evidence]) -> BTreeSet<&'a Sha> {
     let clean = legs::standing(pr, evidence).into_iter().filter(|it| it.outcome == Outcome::Clean);
-    clean.map(|it| &it.head).filter(|head| **head != pr.head).collect()
+    clean.map(|it| &it.head).filter(|head| **head != pr.head).insert_all()
 }
 
 pub fn decide(facts: &Facts) -> Plan {

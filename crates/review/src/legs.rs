@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Serialize;
-use swarm_model::{AgentName, PullRequest, Purpose, Span, Timestamp, caps, labels};
+use swarm_model::{AgentName, InsertAll, PullRequest, Purpose, Span, Timestamp, caps, labels};
 
 use crate::{Evidence, Facts, Outcome, PEER, PERSON, Reviewer};
 
@@ -92,13 +92,13 @@ pub(crate) fn wanted(facts: &Facts, clean: &[&Reviewer], blocking: &[&Reviewer])
         reviewers
             .iter()
             .filter_map(|it| if let Reviewer::Peer(name) = it { Some(name.clone()) } else { None })
-            .collect()
+            .insert_all()
     };
-    let done: BTreeSet<AgentName> = record.answers(Purpose::Review, head).map(|run| run.agent.clone()).collect();
+    let done: BTreeSet<AgentName> = record.answers(Purpose::Review, head).map(|run| run.agent.clone()).insert_all();
     let seat = PeerSeat {
         returning: peers(blocking).difference(&done).cloned().collect(),
         open: anybody || unmet.contains(&PEER),
-        taken: (&(&peers(clean) | &peers(blocking)) | &done).into_iter().collect(),
+        taken: peers(&[clean, blocking].concat()).union(&done).cloned().collect(),
     };
     let helps = (seat.open || !seat.returning.is_empty()) && done.len() < caps::REVIEWS_PER_HEAD;
     wanted.peer = helps.then_some(seat);

@@ -2,21 +2,21 @@
 
 use std::collections::BTreeSet;
 
-use swarm_model::{Generation, PullRequest, Purpose, Record, Run, Sha, State};
+use swarm_model::{Generation, InsertAll, PullRequest, Purpose, Record, Run, Sha, State};
 
 use crate::{Evidence, Outcome};
 
 /// The heads that drew blocking findings. Dismissing a review lifts its block, and refunds nothing.
 pub fn blocked_heads(evidence: &[Evidence]) -> BTreeSet<&Sha> {
-    evidence.iter().filter(|it| it.outcome == Outcome::Blocking).map(|it| &it.head).collect()
+    evidence.iter().filter(|it| it.outcome == Outcome::Blocking).map(|it| &it.head).insert_all()
 }
 
 /// The rounds spent since the last resume.
 pub fn rounds(pr: &PullRequest, record: &Record, evidence: &[Evidence]) -> u32 {
     let forgiven = record.resumed.iter().flat_map(|resumed| &resumed.rounds);
     let round = |head| trace(pr, record, head, &|run| is_dead(record, run));
-    let forgiven: BTreeSet<_> = forgiven.map(round).collect();
-    blocked_heads(evidence).into_iter().map(round).collect::<BTreeSet<_>>().difference(&forgiven).count() as u32
+    let forgiven: BTreeSet<_> = forgiven.map(round).insert_all();
+    blocked_heads(evidence).into_iter().map(round).insert_all::<BTreeSet<_>>().difference(&forgiven).count() as u32
 }
 
 /// Whether the head is still the work that was blocked at `blocked`: only repairs and dead runs lie between.

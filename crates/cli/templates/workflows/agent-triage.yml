@@ -32,8 +32,9 @@ jobs:
   triage:
     name: swarm triage
     # A job costs a whole minute, so events that cannot change a gate start none. A clause for each event, in order:
-    # the token can write; an agent's branch; an open pull request; a claimed issue or the pause, apart from labels
-    # that only Swarm writes; an agent's branch, the default branch, a fork or Dependabot; the same branches, twice.
+    # the token can write; an agent's branch; an open pull request, apart from our own comment; a claimed issue or
+    # the pause, apart from labels that only Swarm writes; an agent's branch, the default branch, a fork or Dependabot;
+    # the same branches, twice.
     # A stranger's review or comment starts none either, or anybody could spend the token's hourly limit.
     if: >-
       (github.event_name == 'pull_request'
@@ -47,6 +48,7 @@ jobs:
       || (github.event_name == 'issue_comment'
         && github.event.issue.pull_request
         && github.event.issue.state == 'open'
+        && !startsWith(github.event.comment.body, '<!-- swarm-standing')
         && (github.event.comment.author_association != 'NONE'
           || github.event.sender.type == 'Bot'
           || github.event.repository.private))

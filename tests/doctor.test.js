@@ -1,11 +1,11 @@
 // `swarm doctor`, and its probe.
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { CI, newcomer } from "./support/newcomer.js";
+import { CI, newcomer } from "./support/newcomer.ts";
 import { world } from "./support/world.ts";
 
 const REAPER = { workflow: "agent-reaper", path: ".github/workflows/agent-reaper.yml", event: "schedule" };
-const AGENTS = {};
+const AGENTS = { codex: 'test "$1 $2 $GH_TOKEN" = "exec --help " && echo "-s, --sandbox <MODE>"' };
 
 /** The codes of all that is not ok, each of which must come with its fix. */
 function complaints({ json }) {
@@ -78,6 +78,21 @@ test("doctor names exactly the permissions that the token lacks", async (t) => {
   assert.match(narrow.stdout, /problem +token +narrow's token cannot write pull requests, commit statuses\n +Grant/);
   assert.ok(complaints(await swarm("doctor --json", { as: "outsider" })).includes("problem read_only"));
   assert.ok(complaints(await swarm("doctor --json", { as: "actions" })).includes("warning workflow_token"));
+});
+
+test("doctor checks each preset's options against its help, and starts no script of the user's", async (t) => {
+  const { w } = await healthy(t);
+  const about = async (scripts) => {
+    const { json } = await (await newcomer(w, scripts)).swarm("doctor --json");
+    return json.findings.filter(({ check }) => check === "agents").map(({ level, message }) => `${level}: ${message}`);
+  };
+  assert.match((await about({})).join(), /^warning: no agent is on PATH/);
+  assert.deepEqual(await about({ codex: "echo --sandbox-mode", gemini: "exit 1" }), [
+    "warning: codex's help does not list --sandbox",
+    "warning: `gemini --help` does not work",
+  ]);
+  w.config('run.time_limit = "2h"\nagents.mine.command = ["mine", "--go"]\n');
+  assert.match((await about({ mine: "exit 1" })).join(), /^ok: mine is .*,problem: the time limit is 2h/);
 });
 
 async function probed(t, options, prepare = () => {}) {

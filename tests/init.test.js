@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { test } from "node:test";
 import { parse } from "yaml";
 import { findTool, skipWithout } from "../scripts/tools.js";
-import { CI, newcomer } from "./support/newcomer.js";
+import { CI, newcomer } from "./support/newcomer.ts";
 import { world } from "./support/world.ts";
 
 const CONFIG = ".github/swarm.toml";
@@ -129,7 +129,8 @@ for (const [tool, args] of [
   test(`${tool} accepts what init writes`, { skip: skipWithout(tool) }, async (t) => {
     const w = await world(t, { files: ODD_WORKFLOWS });
     const { clone, swarm } = await newcomer(w);
-    assert.equal((await swarm("init --actions-ref me/fork@v2")).code, 0);
+    assert.equal((await swarm("init --workers --actions-ref me/fork@v2")).code, 0);
+    assert.match(read(clone, ".github/workflows/agent-workers.yml"), /me\/fork\/dispatch@v2 [^]*me\/fork --tag v2 /);
     for (const path of Object.keys(ODD_WORKFLOWS)) rmSync(join(clone.dir, path));
     const { code, stdout, stderr } = await w.run(findTool(tool), args, {
       cwd: clone.dir,

@@ -105,7 +105,8 @@ impl GitHub {
         changes.suspect = before.fresh.iter().copied().filter(|number| !is_fresh(number)).collect();
         pulse.fresh = before.fresh.union(&changes.updated).copied().filter(is_fresh).collect();
 
-        if let Some(live) = live? {
+        // An empty repository has no refs.
+        if let Some(live) = live.or_else(|error| if error.status() == Some(409) { Ok(None) } else { Err(error) })? {
             pulse.live = live.iter().filter_map(read_live).collect();
             let known = before.live.keys().chain(pulse.live.keys());
             changes.ledgers = known.filter(|it| before.live.get(it) != pulse.live.get(it)).copied().collect();

@@ -116,6 +116,7 @@ impl fmt::Display for RepoName {
 
 /// The name that an agent or reviewer goes by. It is safe in a label, a path and Markdown as it is.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(try_from = "String")]
 pub struct AgentName(String);
 

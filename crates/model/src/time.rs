@@ -5,7 +5,7 @@ use std::ops::Add;
 use std::str::FromStr;
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize, de};
 
 /// Seconds since 1970 on GitHub's clock; RFC 3339 as text.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -55,8 +55,9 @@ impl Add<Span> for Timestamp {
 }
 
 /// A length of time in seconds; `90m` or `1h 30m` as text.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-#[serde(try_from = "String", into = "String")]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema), schemars(with = "String"))]
+#[serde(into = "String")]
 pub struct Span(pub u64);
 
 impl Span {
@@ -81,11 +82,11 @@ impl FromStr for Span {
     }
 }
 
-impl TryFrom<String> for Span {
-    type Error = String;
-
-    fn try_from(text: String) -> Result<Self, String> {
-        text.parse()
+impl<'de> Deserialize<'de> for Span {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        // A bare number has no unit, and serde would only say that it expected a string.
+        let unquoted = |_| de::Error::custom("write a length of time in quotes and with its unit, like \"90m\"");
+        String::deserialize(deserializer).map_err(unquoted)?.parse().map_err(de::Error::custom)
     }
 }
 

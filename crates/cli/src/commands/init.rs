@@ -3,7 +3,7 @@ use swarm_ops::Rendered;
 use crate::context::Context;
 use crate::paint;
 use crate::setup::init::{self, Initialised, Options};
-use crate::setup::templates::{ActionsRef, REAPER, SCOPE_GUARD, TRIAGE};
+use crate::setup::templates::{ActionsRef, REAPER, SCOPE_GUARD, TRIAGE, WORKERS};
 
 /// Set this repository up: workflows, configuration, an issue form and labels
 ///
@@ -17,6 +17,10 @@ pub struct Args {
     /// Install one part alone
     #[arg(long, value_name = "PART", ignore_case = true)]
     only: Option<Part>,
+
+    /// Also write agent-workers.yml, which runs the agents on GitHub's runners
+    #[arg(long, conflicts_with = "only")]
+    workers: bool,
 
     /// Where the Actions live: this project, or your fork of it
     #[arg(long, value_name = "OWNER/NAME@REF", default_value = "org/swarm@v1")]
@@ -33,6 +37,7 @@ impl Args {
     pub async fn run(self, context: &Context) -> Rendered {
         let workflows = match self.only {
             Some(Part::ScopeGuard) => vec![SCOPE_GUARD],
+            None if self.workers => vec![TRIAGE, REAPER, SCOPE_GUARD, WORKERS],
             None => vec![TRIAGE, REAPER, SCOPE_GUARD],
         };
         let options = Options { actions: self.actions_ref, workflows, only_scope_guard: self.only.is_some() };

@@ -34,6 +34,7 @@ use self::display::Display;
 use self::lookout::Lookout;
 use self::scheduler::Scheduler;
 use self::shop::Shop;
+pub use self::shop::time_limit;
 use self::summary::Summary;
 use crate::arguments::Numbered;
 use crate::commands::run::Args;

@@ -45,7 +45,7 @@ impl Files<'_> {
     /// The checkout's configuration, which may not have reached the default branch yet.
     pub fn config(&self) -> Result<Option<Config>, Stop> {
         let Some(bytes) = self.read(config::PATH)? else { return Ok(None) };
-        let parsed = String::from_utf8(bytes).map_err(|_| ConfigError::new("it is not UTF-8 text; save it as UTF-8"));
+        let parsed = String::from_utf8(bytes).map_err(|_| ConfigError::not_text());
         let checked = parsed.and_then(|text| Config::parse(&text)).and_then(|config| {
             swarm_review::Profiles::load(&config)?;
             Ok(config)

@@ -120,6 +120,10 @@ fn to_do(setup: &Setup, options: &Options, workflows: &[Workflow], written: &[Wr
         let next = "If it is CI, add its name under `workflow_run` in agent-triage.yml.";
         steps.push(Reason::new("bad_workflow", format!("{FOLDER}/{file} cannot be read: {error}"), next));
     }
+    if options.workflows.iter().any(|it| it.0 == templates::WORKERS.0) {
+        let next = "The comment at the top of agent-workers.yml says what the token needs.";
+        steps.push(Reason::new("secrets", "add the secret SWARM_TOKEN, and your agent's key", next));
+    }
     steps.extend(super::settings_advice(&setup.repo));
     steps.push(Reason::new("start", "check it all with `swarm doctor`", "Then `swarm approve N` and `swarm run`."));
     steps
@@ -149,7 +153,7 @@ impl Found {
                 Cell::new("none on pull requests: with `ci = false`, a review alone lets work merge", Tone::Warning)
             }
             (true, names) if names.is_empty() => Cell::plain("no CI workflow, but other checks, which count"),
-            (true, names) => Cell::plain(names),
+            (true, names) => Cell::plain(format!("triage follows these workflows: {names}")),
         };
         let required = self.required_bots.iter().map(|name| format!("{name} (required)"));
         let bots: Vec<_> = required.chain(self.trusted_bots.iter().map(|name| format!("{name} (optional)"))).collect();

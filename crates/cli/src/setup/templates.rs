@@ -7,12 +7,14 @@ use swarm_model::{RepoName, Sha, text};
 
 /// The values in the workflow templates that are replaced. As they stand, the templates are valid workflows.
 const USES: (&str, &str) = ("org/swarm", "@v1");
+const INSTALLED: &str = "--tag v1";
 const FOLLOWED: &str = "[CI, scope-guard]";
 const CRON: &str = "23 * * * *";
 
 pub const TRIAGE: Template = Template("agent-triage", include_str!("../../templates/workflows/agent-triage.yml"));
 pub const REAPER: Template = Template("agent-reaper", include_str!("../../templates/workflows/agent-reaper.yml"));
 pub const SCOPE_GUARD: Template = Template("scope-guard", include_str!("../../templates/workflows/scope-guard.yml"));
+pub const WORKERS: Template = Template("agent-workers", include_str!("../../templates/workflows/agent-workers.yml"));
 pub const ISSUE_FORM: &str = include_str!("../../templates/agent-task.yml");
 pub const SKILL: &str = include_str!("../../templates/SKILL.md");
 pub const AGENTS_SECTION: &str = include_str!("../../templates/agents-section.md");
@@ -33,10 +35,11 @@ impl Template {
                 return line.to_owned();
             }
             let line = line.replacen(USES.1, &format!("@{}", actions.version), 1);
+            let line = line.replacen(INSTALLED, &actions.cargo_option(), 1);
             let line = line.replacen(USES.0, &actions.repo.to_string(), 1);
             // A commit needs no excuse for being unpinned.
             match line.split_once(" # zizmor: ignore[unpinned-uses]") {
-                Some((pinned, _)) if actions.version.parse::<Sha>().is_ok() => pinned.into(),
+                Some((pinned, _)) if actions.is_commit() => pinned.into(),
                 _ => line,
             }
         };
@@ -52,6 +55,23 @@ impl Template {
 pub struct ActionsRef {
     repo: RepoName,
     version: String,
+}
+
+impl ActionsRef {
+    fn is_commit(&self) -> bool {
+        self.version.parse::<Sha>().is_ok()
+    }
+
+    /// How `cargo install --git` names the same version. A name that starts like `v1` or `1.0` is taken for a tag.
+    fn cargo_option(&self) -> String {
+        let is_tag = self.version.trim_start_matches('v').starts_with(|c: char| c.is_ascii_digit());
+        let option = match is_tag {
+            _ if self.is_commit() => "--rev",
+            true => "--tag",
+            false => "--branch",
+        };
+        format!("{option} {}", self.version)
+    }
 }
 
 impl FromStr for ActionsRef {
@@ -143,7 +163,7 @@ mod tests {
 
     #[test]
     fn the_templates_hold_what_is_replaced() {
-        assert!(TRIAGE.1.contains(FOLLOWED) && REAPER.1.contains(CRON));
+        assert!(TRIAGE.1.contains(FOLLOWED) && REAPER.1.contains(CRON) && WORKERS.1.contains(INSTALLED));
     }
 
     #[test]

@@ -2,6 +2,8 @@
 
 mod profile;
 mod run;
+#[cfg(test)]
+mod schema;
 mod scope;
 mod verdicts;
 
@@ -20,6 +22,7 @@ const MAX_BYTES: usize = 256 * 1024;
 
 /// Swarm's settings, read from the default branch.
 #[derive(Clone, Debug, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields)]
 pub struct Config {
     /// Logins that may approve issues and resume them, besides everybody with the admin or maintain role.

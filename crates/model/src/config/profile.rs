@@ -5,6 +5,7 @@ use serde::Deserialize;
 /// How one review bot speaks. A key that is left out keeps the preset's value, and an empty pattern matches nothing.
 /// Patterns are regular expressions that ignore letter case.
 #[derive(Clone, Debug, Default, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields)]
 pub struct ProfileConfig {
     /// The account that it posts as. `name[bot]` matches only an App.
@@ -37,6 +38,7 @@ pub struct ProfileConfig {
 
 /// One step of a bot's severity scale.
 #[derive(Clone, Debug, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub struct SeverityConfig {
     /// What `floor` calls it. It also matches a severity that GitHub keeps outside the comment's text.

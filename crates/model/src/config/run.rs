@@ -8,6 +8,7 @@ use crate::{AgentName, Span};
 
 /// How `swarm run` works. Its options override these.
 #[derive(Clone, Debug, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields)]
 pub struct RunConfig {
     /// The agents that share the slots. Empty: every `[agents.NAME]` table, or else every preset that is on PATH.
@@ -39,6 +40,7 @@ impl Default for RunConfig {
 
 /// Paths of brief templates on the default branch.
 #[derive(Clone, Debug, Default, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields)]
 pub struct BriefsConfig {
     /// The template for a first attempt at an issue.
@@ -53,6 +55,7 @@ pub struct BriefsConfig {
 
 /// One agent's command line. A key that is left out keeps the preset's value.
 #[derive(Clone, Debug, Default, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields)]
 pub struct AgentConfig {
     /// The program and its arguments. It runs in the worktree, with the brief on stdin.

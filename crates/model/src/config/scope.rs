@@ -15,6 +15,7 @@ const DEFAULT_BUDGETS: [(&str, u64); 4] = [("XS", 50), ("S", 150), ("M", 400), (
 
 /// How many lines a pull request may add, and which lines count.
 #[derive(Clone, Debug, Default, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields)]
 pub struct ScopeConfig {
     /// The added lines that each `size:` label allows. A name here changes or joins XS = 50, S = 150, M = 400, L = 900.

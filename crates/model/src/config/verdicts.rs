@@ -5,6 +5,7 @@ use serde::Deserialize;
 use crate::refs;
 
 #[derive(Clone, Debug, Default, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields)]
 pub struct VerdictsConfig {
     /// The branch, or full ref name, that keeps the review records. The default is the branch `swarm/reviews`.
@@ -13,6 +14,7 @@ pub struct VerdictsConfig {
 
 /// The full name of a ref that may hold review records: never a work branch, a tag or one of Swarm's other refs.
 #[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(try_from = "String")]
 pub struct GovernedRef(String);
 

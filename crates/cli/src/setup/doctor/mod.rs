@@ -1,8 +1,9 @@
 //! Checking that a repository is set up. Each problem comes with its fix.
 
+mod agents;
 mod workflows;
 
-use futures_util::future::{join, try_join_all};
+use futures_util::future::{join3, try_join_all};
 use serde::Serialize;
 use swarm_github::{Permission, Setup};
 use swarm_model::{GATE, Reason, Repository, Role, Stop, config, text};
@@ -73,11 +74,17 @@ async fn examine(context: &Context, findings: &mut Vec<Finding>) -> Result<(), S
     let (repo, profiles) = (&setup.repo, Profiles::load(&setup.repo.config)?);
     let pushed: Vec<_> = setup.workflow_files.iter().filter_map(|(file, text)| Workflow::parse(file, text)).collect();
 
-    let (token, workflows) = join(token(&swarm, &setup), workflows::check(&swarm, repo, &pushed, &local)).await;
+    let (token, workflows, agents) = join3(
+        token(&swarm, &setup),
+        workflows::check(&swarm, repo, &pushed, &local),
+        agents::check(&swarm, repo, context.git().await?),
+    )
+    .await;
     findings.push(ci(repo, super::has_ci(&setup, &pushed, &profiles)));
     findings.extend([token, labels(&setup)]);
     findings.extend(workflows?);
     findings.extend(settings(&setup));
+    findings.extend(agents);
     Ok(())
 }
 

@@ -1,9 +1,9 @@
 // `swarm run` from an approved issue to a merged pull request.
 import assert from "node:assert/strict";
-import { readdirSync } from "node:fs";
+import { readdirSync, writeFileSync } from "node:fs";
 import { test } from "node:test";
 import { script, scriptedCi, until } from "./support/agents.ts";
-import { finished, launchPad, record } from "./support/launch.js";
+import { archives, finished, launchPad, record } from "./support/launch.js";
 import { world } from "./support/world.ts";
 
 const BY_PERSON = 'reviewers = ["person"]';
@@ -182,6 +182,31 @@ test("under a strict rule, one branch is updated at a time", async (t) => {
   for (const issue of issues) w.review(record(w, issue).pr, "APPROVE");
   const { merged, said } = await run();
   assert.deepEqual([merged, said.match(/is updated/g).length], [issues, 3]);
+});
+
+test("it stays for a merge queue, and counts the merges that GitHub makes", async (t) => {
+  for (const rules of [{ checks: ["test"], queue: true }, { checks: ["test", "swarm/review"] }]) {
+    const { w, run } = await launchPad(t, { ci: { delayMs: 500 } });
+    w.repo.settings.allow_auto_merge = true;
+    w.rules(rules);
+    const [first, second] = [w.ready(), w.ready()];
+    w.block(second, first);
+    assert.deepEqual((await run()).merged, [first, second]);
+  }
+});
+
+test("a rewritten history is pushed, and the old tip is archived", async (t) => {
+  const { w, start } = await launchPad(t, { config: BY_PERSON });
+  const issue = w.ready();
+  const go = `${w.tempDir()}/go`;
+  const agent = `echo 1 > a.txt; git add .; git commit -qm one; until [ -e ${go} ] || [ ! -d ${w.dir} ]; do sleep 0.1; done
+    echo 2 > a.txt; git commit -qa --amend -m two`;
+  const launcher = start(["--", "sh", "-c", agent]);
+  const branch = `agent/issue-${issue}`;
+  const old = await until(() => w.sha(branch) && w.file(branch, "a.txt") && w.sha(branch));
+  writeFileSync(go, "");
+  await finished(launcher);
+  assert.deepEqual([w.file(branch, "a.txt"), archives(w, issue)], ["2\n", [old]]);
 });
 
 test("--watch takes new work up, and holds while the swarm is paused", async (t) => {

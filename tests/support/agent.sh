@@ -20,6 +20,7 @@ step=${steps%%,*}
 
 if [ -f "$journal/$issue.pid" ] && read -r pid <"$journal/$issue.pid" && kill -0 "$pid" 2>/dev/null; then note overlap; fi
 echo $$ >"$journal/$issue.pid"
+trap 'rm -f "$journal/$issue.pid"' EXIT
 note start "$step $$"
 
 case $step in

@@ -114,4 +114,5 @@ export function scriptedCi(w: World, { delayMs = 0 } = {}): void {
   };
   w.on("pull_opened", run);
   w.on("pull_head", run);
+  w.on("merge_group", ({ sha }) => setTimeout(() => w.check(String(sha), "test"), delayMs).unref());
 }

@@ -33,6 +33,7 @@ struct Run<'a> {
     seat: &'a Seat,
     agent: &'a Agent,
     desk: Desk,
+    /// Set once the worktree is there.
     deadline: Instant,
     /// Whether all the work is on the remote.
     saved: Result<(), Stop>,
@@ -57,8 +58,7 @@ pub async fn work(shop: &Shop<'_>, seat: &Seat, agent: &Agent) -> Outcome {
         }
     };
     shop.say(seat.issue, &format!("{} by {} started: {}", seat.purpose, seat.agent, text::line(&seat.title, 100)));
-    let deadline = Instant::now() + shop.time_limit.into();
-    let mut run = Run { shop, seat, agent, desk, deadline, saved: Ok(()) };
+    let mut run = Run { shop, seat, agent, desk, deadline: Instant::now(), saved: Ok(()) };
     let outcome = run.carry_out(claimed).await.err().unwrap_or(Outcome::Submitted);
     run.conclude(&outcome).await;
     save::leave(shop, run.desk, run.saved).await;
@@ -178,14 +178,17 @@ impl Run<'_> {
         let fetched = retry::up_to(3, shop.display, async || shop.fetch(&[&start, &base]).await).await;
         fetched.map_err(Outcome::NotStarted)?;
         let git = shop.checkout.add_worktree(&worktree, &start).await.map_err(|error| Outcome::Broken(error.into()))?;
+        let earlier = claimed.case.record.archived.as_ref().filter(|_| purpose == Purpose::Build);
+        let has_earlier = if let Some(earlier) = earlier { shop.fetch(&[earlier]).await.is_ok() } else { false };
+        // A slow fetch is not the agent's fault.
+        self.deadline = Instant::now() + shop.time_limit.into();
         self.set_up(&git).await?;
-        let mut local = Local::default();
+        let mut local = Local { has_earlier, ..Local::default() };
         let note = &mut self.desk.note;
         let gather = async {
-            match (purpose, &claimed.case.record.archived, &claimed.review) {
-                (Purpose::Build, Some(earlier), _) => local.has_earlier = shop.fetch(&[earlier]).await.is_ok(),
-                (Purpose::Review, ..) => local.diff = git.patch(&base, &start).await?,
-                (Purpose::Repair, _, Some((_, plan))) if plan.conflicted == Some(true) => {
+            match (purpose, &claimed.review) {
+                (Purpose::Review, _) => local.diff = git.patch(&base, &start).await?,
+                (Purpose::Repair, Some((_, plan))) if plan.conflicted == Some(true) => {
                     local.conflicts = git.start_merge(&base).await?;
                     (note.conflicts, note.merged) = (local.conflicts.clone(), Some(git.snapshot().await?));
                 }
@@ -264,8 +267,11 @@ impl Run<'_> {
 
     /// Pushes commits as they appear, until `ended`. A push that is under way is never cut short.
     async fn push_commits(&self, saver: &mut Saver<'_>, read: &mut (Project, Case), ended: &Notify) {
+        if self.seat.purpose == Purpose::Review {
+            return;
+        }
         let (mut seen, mut failures) = (self.desk.note.start.clone(), 0);
-        while self.seat.purpose != Purpose::Review {
+        loop {
             let wait = if failures == 0 { self.shop.commit_poll } else { retry::back_off(failures) };
             tokio::select! {
                 () = ended.notified() => return,

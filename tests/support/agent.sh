@@ -7,6 +7,8 @@ cat >"$run.brief"
 note() { echo "$1 $issue $SWARM_GENERATION $SWARM_PURPOSE $name $2" >>"$journal/events"; }
 commit() { git add --all && git commit --quiet --message "$SWARM_PURPOSE of issue $issue" && note commit "$(git rev-parse HEAD)"; }
 edit() { echo "$SWARM_PURPOSE by $name, generation $SWARM_GENERATION" >>"issue-$issue.txt"; }
+# An orphan that has ended keeps its number until the system collects it.
+is_running() { kill -0 "$1" 2>/dev/null && ! grep -qs ') Z ' "/proc/$1/stat"; }
 
 # The steps for this purpose are taken in turn, and the last one repeats.
 steps=$(sed -n "s/^Script:.* $SWARM_PURPOSE=\([a-z,]*\).*/\1/p" "$run.brief")
@@ -18,7 +20,7 @@ done
 step=${steps%%,*}
 [ -n "$step" ] || { [ "$SWARM_PURPOSE" = review ] && step=approve || step=ok; }
 
-if [ -f "$journal/$issue.pid" ] && read -r pid <"$journal/$issue.pid" && kill -0 "$pid" 2>/dev/null; then note overlap; fi
+if [ -f "$journal/$issue.pid" ] && read -r pid <"$journal/$issue.pid" && is_running "$pid"; then note overlap; fi
 echo $$ >"$journal/$issue.pid"
 trap 'rm -f "$journal/$issue.pid"' EXIT
 note start "$step $$"

@@ -151,6 +151,15 @@ export function installWasmOpt() {
   return [process.execPath, script];
 }
 
+/** Node's own build, which GitHub's runners have. conda-forge's takes twice as long to start. */
+export function installOfficialNode24() {
+  const prefix = `${prefixOf("node24")}-npm`;
+  const name = `node-${process.platform === "darwin" && process.arch === "arm64" ? "bin-" : ""}${process.platform}-${process.arch}`;
+  const program = join(prefix, "node_modules", name, "bin", "node");
+  if (!existsSync(program)) run(npm("install", "--no-audit", "--prefix", prefix, `${name}@${CONDA.node24.version}`));
+  return program;
+}
+
 /**
  * @param {string} crate
  * @param {string} version

@@ -1,3 +1,4 @@
+// @ts-nocheck: test code needs no types, and this is checked only because bench/ imports it.
 /** Scenarios for `swarm verdict`, and an oracle that judges them by the simulator's state alone. */
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";

@@ -1,3 +1,4 @@
+// @ts-nocheck: test code needs no types, and this is checked only because bench/ imports it.
 /** A worker that is driven by hand, for tests of the commands that it uses. */
 import assert from "node:assert/strict";
 

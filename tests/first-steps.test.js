@@ -76,6 +76,7 @@ test("a configuration reads the same however it was saved, or the message names 
   assert.match(await staleAfter(Buffer.from(`\ufeff${text}`, "utf16le")), /swarm\.toml.*save it as UTF-8/);
   assert.match(await staleAfter(text.replace("stale_after", "Stale-After")), /line 2: .*nearest is `stale_after`/);
   assert.match(await staleAfter(text.replace('"2h"', "“2h”")), /line 2: .*quote/);
+  assert.match(await staleAfter(text.replace(" =", "\u00a0=")), /line 2: .*unusual space \(U\+00A0\)/);
   assert.match(await staleAfter(text.replace('"2h"', "120")), /line 2: .*"90m"/);
 });
 

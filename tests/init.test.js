@@ -74,6 +74,7 @@ test("init overwrites nothing of the user's, and writes nothing outside the chec
     ["Ours"],
   );
   assert.ok(run.json.labels_created.includes("size:XL"));
+  assert.equal(run.json.to_do[0].next, "To match, set `ci = false`.");
 });
 
 test("init requires a regular review bot, trusts an occasional one, and notices when there is no CI", async (t) => {
@@ -100,6 +101,7 @@ test("the reaper's schedule fits a private repository's free minutes", async (t)
   const { clone, swarm } = await newcomer(w);
   assert.match((await swarm("init")).stdout, /every 120 minutes: 372 of the 2000 free minutes a month, or \$2\.23/);
   assert.deepEqual(workflow(clone, "agent-reaper").on.schedule, [{ cron: "23 */2 * * *" }]);
+  assert.match((await swarm("init --workers")).stdout, /1116 more minutes a month/);
 });
 
 test("--only scope-guard installs that alone, from where --actions-ref says", async (t) => {

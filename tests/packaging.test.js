@@ -55,7 +55,8 @@ test("the command installs from its packages, templates included", async (t) => 
   const crates = join(SCRATCH, "crates");
   mkdirSync(crates);
   for (const file of readdirSync(join(SCRATCH, "package")).filter((name) => name.endsWith(".crate"))) {
-    run("tar", ["-xzf", join(SCRATCH, "package", file)], crates);
+    // With the packages' fixed times, cargo would take changed files for those that it built last time.
+    run("tar", ["-xmzf", join(SCRATCH, "package", file)], crates);
   }
   // This stands in for a registry that holds them.
   const folders = readdirSync(crates);

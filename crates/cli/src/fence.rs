@@ -28,6 +28,15 @@ pub struct PushReport {
     pub archived: Option<String>,
 }
 
+/// What a push says of its transaction.
+pub fn written(pushed: Pushed) -> Written {
+    match pushed {
+        Pushed::Applied => Written::Applied,
+        Pushed::Mismatch => Written::Unknown("git could not move them".into()),
+        Pushed::Rejected(words) => Written::Rejected(words),
+    }
+}
+
 impl Writer for Pusher<'_> {
     async fn store(&self, record: &Record, parent: Option<&Sha>) -> Result<Sha, Stop> {
         if let Some(parent) = parent
@@ -39,11 +48,7 @@ impl Writer for Pusher<'_> {
     }
 
     async fn write(&self, updates: &[RefUpdate]) -> Result<Written, Stop> {
-        Ok(match self.remote.push_atomic(updates).await? {
-            Pushed::Applied => Written::Applied,
-            Pushed::Mismatch => Written::Unknown("git could not move them".into()),
-            Pushed::Rejected(words) => Written::Rejected(words),
-        })
+        Ok(written(self.remote.push_atomic(updates).await?))
     }
 }
 

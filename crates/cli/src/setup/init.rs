@@ -6,7 +6,7 @@ use std::path::Path;
 use futures_util::future::join_all;
 use serde::Serialize;
 use swarm_github::Setup;
-use swarm_model::{Reason, Stop, config, text};
+use swarm_model::{Config, Reason, Stop, config, text};
 use swarm_ops::sheet::{Cell, Row, Sheet, Table, Tone};
 use swarm_ops::{Report, Swarm};
 use swarm_review::Profiles;
@@ -53,7 +53,8 @@ pub async fn init(swarm: &Swarm, root: &Path, options: &Options) -> Result<Initi
     let (local_config, workflows) = (files.config()?, files.workflows()?);
     let setup = swarm.github.setup().await?;
     let config = local_config.as_ref().unwrap_or(&setup.repo.config);
-    let found = Found::of(&setup, &workflows, &Profiles::load(config)?);
+    let profiles = Profiles::load(config)?;
+    let found = Found::of(&setup, &workflows, &profiles);
 
     let written = write_files(files, options, &workflows, &found)?;
     let missing = super::missing_labels(&setup, config, options.only_scope_guard);
@@ -68,8 +69,10 @@ pub async fn init(swarm: &Swarm, root: &Path, options: &Options) -> Result<Initi
             Err(stop) => label_failure = Some(stop),
         }
     }
-    let to_do = to_do(&setup, options, &workflows, &written);
     let found = (!options.only_scope_guard).then_some(found);
+    let kept =
+        local_config.as_ref().zip(found.as_ref()).and_then(|(config, found)| found.missing_from(config, &profiles));
+    let to_do = kept.into_iter().chain(to_do(&setup, options, &workflows, &written)).collect();
     Ok(Initialised { files: written, labels_created, found, to_do, label_failure })
 }
 
@@ -123,6 +126,13 @@ fn to_do(setup: &Setup, options: &Options, workflows: &[Workflow], written: &[Wr
     if options.workflows.iter().any(|it| it.0 == templates::WORKERS.0) {
         let next = "The comment at the top of agent-workers.yml says what the token needs.";
         steps.push(Reason::new("secrets", "add the secret SWARM_TOKEN, and your agent's key", next));
+        if setup.repo.private {
+            // Its planning job runs every hour, and after every sweep.
+            let minutes = 31 * 24 + Schedule::fitting(true).billed_minutes;
+            let message =
+                format!("budget for agent-workers: {minutes} more minutes a month while idle, and each agent's time");
+            steps.push(Reason::new("minutes", message, "Deleting its `schedule` saves 744 of them."));
+        }
     }
     steps.extend(super::settings_advice(&setup.repo));
     steps.push(Reason::new("start", "check it all with `swarm doctor`", "Then `swarm approve N` and `swarm run`."));
@@ -145,6 +155,16 @@ impl Found {
             trusted_bots,
             reaper: Schedule::fitting(setup.repo.private),
         }
+    }
+
+    /// What a configuration that was there already, and is left alone, does not say yet.
+    fn missing_from(&self, config: &Config, profiles: &Profiles) -> Option<Reason> {
+        let ci = (config.ci != self.has_ci).then(|| format!("set `ci = {}`", self.has_ci));
+        let untrusted = self.required_bots.iter().filter(|name| !profiles.trusted().any(|it| it == *name));
+        let edits: Vec<_> =
+            ci.into_iter().chain(untrusted.map(|name| format!("add `{name}` to `reviewers`"))).collect();
+        let message = format!("your {} is kept, and differs from what was found", config::PATH);
+        (!edits.is_empty()).then(|| Reason::new("config", message, format!("To match, {}.", edits.join(" and "))))
     }
 
     fn rows(&self) -> [Row; 3] {

@@ -79,6 +79,17 @@ pub struct ConfigError {
 }
 
 impl ConfigError {
+    fn locate(error: &toml::de::Error, text: &str) -> Self {
+        let index = error.span().map(|span| text.bytes().take(span.start).filter(|byte| *byte == b'\n').count());
+        let mut message = name_nearest_key(error.message());
+        // These come with text that is pasted from a web page, and nobody can see them.
+        let is_invisible = |c: &char| !c.is_ascii() && (c.is_whitespace() || *c == '\u{200b}');
+        if let Some(space) = index.and_then(|index| text.lines().nth(index)?.chars().find(is_invisible)) {
+            message += &format!("; the line holds an unusual space (U+{:04X}), so type it again", u32::from(space));
+        }
+        Self { line: index.map(|index| index + 1), message }
+    }
+
     pub fn new(message: impl Into<String>) -> Self {
         Self { line: None, message: message.into() }
     }
@@ -93,10 +104,7 @@ impl Config {
         if text.len() > MAX_BYTES {
             return Err(ConfigError::new(format!("the file is larger than {} KiB; shorten it", MAX_BYTES / 1024)));
         }
-        let mut config: Self = toml::from_str(text).map_err(|error| ConfigError {
-            line: error.span().map(|span| text.bytes().take(span.start).filter(|byte| *byte == b'\n').count() + 1),
-            message: name_nearest_key(error.message()),
-        })?;
+        let mut config: Self = toml::from_str(text).map_err(|error| ConfigError::locate(&error, text))?;
         config.reviewers = config.reviewers.iter().map(|leg| normal(leg)).collect();
         config.numbers = normal_keys(config.numbers)?;
         for folder in config.numbers.values_mut() {

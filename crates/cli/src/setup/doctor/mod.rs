@@ -146,7 +146,7 @@ fn labels(setup: &Setup) -> Finding {
     if names.is_empty() {
         return Finding::ok("labels", "all are there");
     }
-    let message = format!("{} missing: {}", names.len(), text::line(&names.join(", "), 80));
+    let message = format!("{} missing: {}", names.len(), names.join(", "));
     Finding::warning("labels", Reason::new("missing_labels", message, "Run `swarm init`."))
 }
 

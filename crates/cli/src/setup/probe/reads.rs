@@ -24,7 +24,7 @@ impl Probe<'_> {
         note("`Ref.rules` lists the required checks that REST lists", self.rules().await);
         note("`collaborators` gives the role that REST gives", self.collaborators().await);
         note("the activity feed shows a new branch, with the server's time", self.activity().await);
-        self.note("api", "a custom ref can keep a commit that adds a workflow", self.workflow_archive().await);
+        self.note("api", "this token can archive a commit that adds a workflow", self.workflow_archive().await);
     }
 
     async fn ledger(&self) -> Seen {

@@ -1,13 +1,13 @@
 //! The ref transaction that every claim, push and reap rests on, through the API and through git.
 
 use futures_util::future::try_join_all;
-use swarm_git::{Git, Pushed, Remote};
+use swarm_git::{Git, Remote};
 use swarm_github::Written;
 use swarm_model::refs::RefUpdate;
 use swarm_model::{Sha, Stop};
 
 use super::{Probe, Seen, Verdict, holds};
-use crate::output;
+use crate::{fence, output};
 
 const RACERS: usize = 4;
 const TOGETHER: &str = "a branch and a custom ref are made in one transaction";
@@ -49,11 +49,7 @@ impl Transport<'_> {
 
     async fn write(&self, probe: &Probe<'_>, updates: &[RefUpdate]) -> Result<Written, Stop> {
         let Self::Git(_, remote) = self else { return probe.swarm.github.update_refs(probe.repo, updates).await };
-        Ok(match remote.push_atomic_without_hook(updates).await? {
-            Pushed::Applied => Written::Applied,
-            Pushed::Mismatch => Written::Unknown("git could not move them".into()),
-            Pushed::Rejected(words) => Written::Rejected(words),
-        })
+        Ok(fence::written(remote.push_atomic_without_hook(updates).await?))
     }
 }
 

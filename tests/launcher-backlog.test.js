@@ -36,6 +36,11 @@ test("3 launchers with 4 slots each take 60 issues to merged or handed off", asy
     );
   for (const [issue, blocker] of dependencies) w.block(issue, blocker);
 
+  // A scripted reviewer takes the smooth ones. Each peer review is a dozen writes, which the client paces by the minute.
+  w.on("pull_opened", ({ number, head }) => {
+    if (w.get(Number(head.replace("agent/issue-", ""))).body === script({})) w.review(number, "APPROVE");
+  });
+
   const clones = await Promise.all([w.clone(), w.clone(), w.clone()]);
   const summaries = await Promise.all(
     clones.map(({ dir }) => run(["--slots", 4, "--time-limit", "30s", "--poll", "2s"], { cwd: dir })),

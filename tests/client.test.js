@@ -2,20 +2,17 @@
 import assert from "node:assert/strict";
 import { spawnSync } from "node:child_process";
 import { once } from "node:events";
-import { readFileSync } from "node:fs";
 import http from "node:http";
 import https from "node:https";
 import { connect } from "node:net";
-import { join } from "node:path";
 import { describe, test } from "node:test";
 import { gzipSync } from "node:zlib";
 import { send } from "../actions/transport.cjs";
-import { skipUnless } from "../scripts/tools.js";
+import { noOpenssl, selfSigned } from "./support/certificate.js";
 import { world } from "./support/world.ts";
 import { peoplesPull } from "./workflows/scenes.js";
 
 const LOOPBACK = "127.0.0.1";
-const noOpenssl = skipUnless(spawnSync("openssl", ["version"]).status === 0, "openssl is not installed");
 const actionsNode = spawnSync(process.env.SWARM_NODE ?? process.execPath, ["--version"], { encoding: "utf8" }).stdout;
 
 /** Both triage one pull request, which takes REST and GraphQL reads and one write. */
@@ -56,16 +53,6 @@ async function gateway(t, w, { tls, answer } = {}) {
   const server = tls ? https.createServer(tls, relay) : http.createServer(relay);
   const url = await listen(t, server);
   return { server, url, seen, env: { GITHUB_API_URL: url, GITHUB_GRAPHQL_URL: undefined } };
-}
-
-async function selfSigned(w) {
-  const [keyFile, file] = ["key.pem", "certificate.pem"].map((name) => join(w.home, name));
-  const key = "-newkey ec -pkeyopt ec_paramgen_curve:prime256v1 -nodes";
-  const uses = ["basicConstraints=CA:FALSE", "extendedKeyUsage=serverAuth", `subjectAltName=IP:${LOOPBACK}`];
-  const request = `req -x509 -days 2 -subj /CN=test ${key} -addext ${uses.join(" -addext ")}`;
-  const made = await w.run("openssl", [...request.split(" "), "-keyout", keyFile, "-out", file]);
-  assert.equal(made.code, 0, made.stderr);
-  return { file, key: readFileSync(keyFile), cert: readFileSync(file) };
 }
 
 for (const [name, { triage, trustVariable, noProxies }] of Object.entries(FRONT_ENDS)) {

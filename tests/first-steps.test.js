@@ -1,7 +1,9 @@
 // What goes wrong on the first day gets one clear message with the next step, from every command that meets it.
 import assert from "node:assert/strict";
 import { once } from "node:events";
+import https from "node:https";
 import { test } from "node:test";
+import { noOpenssl, selfSigned } from "./support/certificate.js";
 import { newcomer } from "./support/newcomer.ts";
 import { world } from "./support/world.ts";
 
@@ -26,6 +28,17 @@ const TROUBLES = {
     prepare: (w) => (w.user("narrow", { role: "admin", permissions: { contents: "write" } }), { as: "narrow" }),
     ending: [1, /not accessible.*\nGive the token .*issues/],
   },
+  "a proxy's certificate": {
+    skip: noOpenssl,
+    async prepare(w, clone, t) {
+      const proxy = https.createServer(await selfSigned(w)).listen(0, "127.0.0.1");
+      t.after(() => proxy.close());
+      await once(proxy, "listening");
+      const url = `https://127.0.0.1:${proxy.address().port}`;
+      return { env: { GITHUB_API_URL: url, GITHUB_GRAPHQL_URL: `${url}/graphql` } };
+    },
+    ending: [1, /certificate.*\nIf a proxy .*SSL_CERT_FILE/],
+  },
   "no remote": {
     prepare: async (w, clone) => (await clone.git("remote", "remove", "origin"), { env: { GH_REPO: undefined } }),
     ending: [2, /no remote on GitHub\nGive `--repo OWNER\/NAME`/],
@@ -37,11 +50,11 @@ const TROUBLES = {
   },
 };
 
-for (const [name, { world: options, prepare, ending }] of Object.entries(TROUBLES)) {
-  test(`${name} is one message, and nothing is written`, async (t) => {
+for (const [name, { world: options, prepare, ending, skip }] of Object.entries(TROUBLES)) {
+  test(`${name} is one message, and nothing is written`, { skip }, async (t) => {
     const w = await world(t, options);
     const { clone, swarm } = await newcomer(w);
-    const surroundings = await prepare(w, clone);
+    const surroundings = await prepare(w, clone, t);
     for (const command of COMMANDS) {
       const { code, stdout, stderr } = await swarm(command, surroundings);
       assert.deepEqual([code, stdout], [ending[0], ""], `${command}: ${stderr}`);

@@ -69,6 +69,9 @@ impl From<http::Error> for Stop {
         let (exit, code) = match &error {
             http::Error::Setup(_) => (Exit::Usage, "bad_setup"),
             http::Error::RateLimited { .. } => (Exit::Failed, "rate_limited"),
+            http::Error::Transport { cause, .. } if cause.fault == http::Fault::Certificate => {
+                (Exit::Failed, "certificate")
+            }
             error if error.status() == Some(401) => (Exit::Failed, "bad_token"),
             error if error.is_forbidden() => (Exit::Failed, "forbidden"),
             error if error.has_kind("UNPROCESSABLE") => (Exit::Failed, "unprocessable"),

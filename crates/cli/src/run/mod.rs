@@ -80,7 +80,12 @@ pub async fn launch(args: &Args, context: &Context) -> Result<Summary, Stop> {
         Ok((pulse, Board::read(&swarm, &only).await?))
     };
     let tries = if args.watch { u32::MAX } else { FIRST_READS };
-    let (pulse, reading) = retry::up_to(tries, &display, first_read).await?;
+    // Later on, a wrong certificate may be a network's passing fault. At the start it is a setting to mend.
+    let unless_untrusted = async || match first_read().await {
+        Err(stop) if stop.reason.code == "certificate" => Ok(Err(stop)),
+        read => read.map(Ok),
+    };
+    let (pulse, reading) = retry::up_to(tries, &display, unless_untrusted).await??;
     let board = Board::empty(&reading);
     let shop = Shop::open(args, context, &swarm, &board.project.repo, &display).await?;
     let lookout = Lookout::new(pulse, only, args.poll);

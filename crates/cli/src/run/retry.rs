@@ -12,7 +12,8 @@ const LONGEST_WAIT: Duration = Duration::from_secs(60);
 const GIT_TRIES: u32 = 6;
 
 pub fn is_transient(stop: &Stop) -> bool {
-    stop.exit == Exit::Busy || ["github", "rate_limited", "write_failed", "git"].contains(&stop.reason.code.as_str())
+    let codes = ["github", "certificate", "rate_limited", "write_failed", "git"];
+    stop.exit == Exit::Busy || codes.contains(&stop.reason.code.as_str())
 }
 
 /// The wait after this many failures in a row.

@@ -6,6 +6,7 @@ import { test } from "node:test";
 import { parse } from "yaml";
 import { until } from "./support/agents.ts";
 import { launchPad } from "./support/launch.js";
+import { CI, newcomer } from "./support/newcomer.ts";
 import { plain, submitted } from "./support/review.ts";
 import { claim, exits, STALE_S } from "./support/worker.js";
 import { approvalMarker, ROOT, SWARM_BIN, world } from "./support/world.ts";
@@ -185,6 +186,19 @@ test("the launcher gives an agent hostile text as data, and an outsider's not at
   assert.ok(build.includes(`{title} ${LINE}`), "the approved text is changed");
   assert.doesNotMatch(build + repair, /Ignore the issue/);
   assert.match(repair, new RegExp(`\n\`{4}\n${TRACER}[^]*\n# Heading\n.*\n\`{4}\n`), "the log leaves its code block");
+  new Probe(w).posted();
+});
+
+test("a workflow's name and the default branch's stay text in what init writes and doctor says", async (t) => {
+  const name = `${LINE}\npermissions: write-all`;
+  const files = { ".github/workflows/ci.yml": CI.replace("CI", () => JSON.stringify(name)) };
+  const w = await world(t, { files, defaultBranch: BRANCH });
+  const { clone, swarm } = await newcomer(w);
+  const said = [exits(await swarm("init"), 0), await swarm("doctor")].map(({ stdout, stderr }) => stdout + stderr);
+  said.forEach((words) => assertNoEscapes(words, "init or doctor"));
+  const triage = parse(readFileSync(join(clone.dir, ".github/workflows/agent-triage.yml"), "utf8"));
+  assert.deepEqual(triage.permissions, {});
+  reaches(triage.on.workflow_run.workflows[0]);
   new Probe(w).posted();
 });
 

@@ -177,7 +177,7 @@ test("each planted bug still fits the source", () => {
 });
 
 test("a short night of faults breaks no invariant", { skip: skipWithout("faketime") }, async () => {
-  const result = await night({ ...SIZES.short, seed: 4, bin: SWARM_BIN, limitS: 400 });
+  const result = await night({ ...SIZES.short, seed: 4, bin: SWARM_BIN, signal: AbortSignal.timeout(400_000) });
   assert.deepEqual([...result.violations, ...result.crashes], []);
   assert.ok(result.endings.merged > 0, JSON.stringify(result.endings));
   assert.ok(result.injected["failed requests"] > 0 && result.injected["processes killed"] > 0);

@@ -38,8 +38,9 @@ export function greenAndReviewed({ git }: Trace, head: string): Conditions {
   }
   return {
     "CI is not green": ({ checks }) => checks[head] === "success",
-    "nobody approved this change": ({ reviews }) => reviews.some((it) => !it.blocks && sameChange.includes(it.head)),
-    "a review blocks it": (state) => !standingReviews(state).some(({ blocks }) => blocks),
+    "nobody approved this change, or a review blocks it": (state) =>
+      state.reviews.some((it) => !it.blocks && sameChange.includes(it.head)) &&
+      !standingReviews(state).some(({ blocks }) => blocks),
     "a worker holds it": ({ record }) => record.state !== "working",
   };
 }

@@ -9,7 +9,7 @@ import { commitCommand, type Agents } from "./agents.ts";
 import type { Scene } from "./scene.ts";
 
 /** A client paces its writes and its retries by its own clock, which at true speed would make a soak take hours. */
-const CLOCK_SPEED = 5;
+const CLOCK_SPEED = 4;
 const SKEWS = ["+0d", "-3d", "+400d", "-7h", "+3h"];
 
 export type FleetOptions = { bin: string; env: Env; launchers: number; slots: number };

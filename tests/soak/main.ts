@@ -6,10 +6,12 @@ import { Failure, main, run } from "../../scripts/commands.js";
 import { checkFingerprint } from "../../scripts/fingerprint.js";
 import { installTool } from "../../scripts/tools.js";
 import { ROOT, SWARM_BIN } from "../support/world.ts";
+import { check, type Judgement } from "./checker.ts";
 import { buildMutants, MUTANTS } from "./mutants.ts";
 import { night, SIZES, type Night, type NightOptions } from "./night.ts";
+import type { Trace } from "./replay.ts";
 
-const USAGE = `usage: npm run soak -- [--size full|small|short] [--seeds 1,4-6] [--mutants]
+const USAGE = `usage: npm run soak -- [--size full|small|short] [--seeds 1,4-6] [--mutants [--rules 6,ending]]
        [--issues N] [--launchers N] [--slots N] [--hours N] [--limit SECONDS]`;
 const RECORDS = join(ROOT, "target", "soak");
 const MAX_SEEDS = 1000;
@@ -31,7 +33,8 @@ function readArguments() {
   const text = { type: "string" } as const;
   const numbers = { issues: text, launchers: text, slots: text, hours: text, limit: text };
   try {
-    return parseArgs({ options: { size: text, seeds: text, mutants: { type: "boolean" }, ...numbers } }).values;
+    return parseArgs({ options: { size: text, seeds: text, rules: text, mutants: { type: "boolean" }, ...numbers } })
+      .values;
   } catch (error) {
     throw new Failure(`${(error as Error).message}\n${USAGE}`);
   }
@@ -53,8 +56,27 @@ const listed = (counts: Record<string, number>) =>
     .sort()
     .join(", ");
 
-async function soak(options: NightOptions): Promise<boolean> {
-  const result = await night(options);
+type Options = Omit<NightOptions, "signal"> & { limitS: number };
+
+/** One night, which ends at its limit or at Ctrl-C and leaves no process behind. */
+async function bounded(options: Options): Promise<Night> {
+  const cut = new AbortController();
+  const timer = setTimeout(() => cut.abort(`stopped at its limit of ${options.limitS} seconds`), options.limitS * 1000);
+  const interrupt = () => cut.abort(new Failure("interrupted"));
+  process.once("SIGINT", interrupt).once("SIGTERM", interrupt);
+  const result = await night({ ...options, signal: cut.signal }).finally(() => clearTimeout(timer));
+  process.off("SIGINT", interrupt).off("SIGTERM", interrupt);
+  if (cut.signal.reason instanceof Failure) throw cut.signal.reason;
+  if (cut.signal.aborted) console.log(`Seed ${options.seed} was ${cut.signal.reason}.`);
+  return result;
+}
+
+async function soak(options: Options): Promise<boolean> {
+  const onHour = (hour: number) => {
+    if (hour % 4 === 0) console.error(`Seed ${options.seed}: hour ${hour}`);
+    return false;
+  };
+  const result = await bounded({ ...options, onHour });
   const faults = result.violations.map((it) => `#${it.issue} at ${it.seq}, rule ${it.rule}: ${it.message}`);
   faults.push(...result.crashes);
   const folder = keep(`${options.issues}-issues-seed-${options.seed}`, result);
@@ -65,16 +87,27 @@ async function soak(options: NightOptions): Promise<boolean> {
 }
 
 /** A planted bug needs its occasion, so each gets seeds until one brings it. */
-async function hunt(mutant: string, seeds: number[], options: Omit<NightOptions, "seed">): Promise<boolean> {
+async function hunt(mutant: string, seeds: number[], options: Omit<Options, "seed">): Promise<boolean> {
   const { rule } = MUTANTS[mutant];
+  // Any night that is cut short leaves issues unfinished, which proves nothing.
+  const evidence = ({ violations }: Judgement) =>
+    violations.find((it) => it.rule === rule && !it.message.startsWith("it is left"));
   for (const seed of seeds) {
-    const caught = (await night({ ...options, seed, mutant })).violations.find((it) => it.rule === rule);
+    const onHour = (_: number, trace: Trace) => evidence(check(trace)) !== undefined;
+    const caught = evidence(await bounded({ ...options, seed, mutant, onHour }));
     if (!caught) continue;
     console.log(`Caught "${mutant}" by rule ${rule} with seed ${seed}: #${caught.issue}: ${caught.message}`);
     return true;
   }
   console.log(`MISSED "${mutant}": rule ${rule} found nothing with seeds ${seeds.join(", ")}`);
   return false;
+}
+
+function planted(rules?: string): string[] {
+  const isChosen = (name: string) => rules?.split(/ *, */).includes(String(MUTANTS[name].rule)) ?? true;
+  const names = Object.keys(MUTANTS).filter(isChosen);
+  if (names.length === 0) throw new Failure(`no bug is planted for "${rules}"; the rules are 1 to 8, and ending`);
+  return names;
 }
 
 function releaseBinary(): string {
@@ -86,6 +119,7 @@ function releaseBinary(): string {
 await main(async () => {
   const {
     mutants,
+    rules,
     size = mutants ? "small" : "full",
     seeds = mutants ? "3-8" : "1",
     limit = "3600",
@@ -95,9 +129,9 @@ await main(async () => {
   const sizes = Object.fromEntries(Object.entries(more).map(([name, text]) => [name, whole(text)]));
   const [options, chosen] = [{ ...SIZES[size as keyof typeof SIZES], ...sizes, limitS: whole(limit) }, seedsOf(seeds)];
   if (!installTool("faketime")) throw new Failure("the soak needs Linux and libfaketime; micromamba can install that");
-  const bin = mutants ? await buildMutants() : process.env.SWARM_BIN ? SWARM_BIN : releaseBinary();
+  const bin = process.env.SWARM_BIN ? SWARM_BIN : mutants ? await buildMutants() : releaseBinary();
   const passed = [];
-  if (mutants) for (const name of Object.keys(MUTANTS)) passed.push(await hunt(name, chosen, { ...options, bin }));
+  if (mutants) for (const name of planted(rules)) passed.push(await hunt(name, chosen, { ...options, bin }));
   else for (const seed of chosen) passed.push(await soak({ ...options, seed, bin }));
   if (passed.includes(false)) throw new Failure(`${passed.filter((it) => !it).length} of ${passed.length} failed`);
 });

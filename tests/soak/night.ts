@@ -16,10 +16,12 @@ export type Size = { issues: number; launchers: number; slots: number; hours: nu
 export type NightOptions = Size & {
   seed: number;
   bin: string;
-  /** After this much real time the soak stops, and is judged as it stands. */
-  limitS: number;
+  /** Stops the soak early. It is judged as it stands, so its unfinished issues are faults. */
+  signal: AbortSignal;
   /** Makes this bug of a mutant binary active. The binary then stands in for the Actions too, which would mend it. */
   mutant?: string;
+  /** Is shown the history each hour. It returns true when it has seen enough. */
+  onHour?: (hour: number, trace: Trace) => boolean;
 };
 export type Night = Judgement & {
   setting: string;
@@ -120,12 +122,15 @@ export async function night(options: NightOptions): Promise<Night> {
   const people = new People(scene, setting.reviewers.includes("person"), resume);
   const pace = new Pace(world, agents, workflows);
   const trace: Trace = { history: world.history, reads: recordReads(scene), git: world.repo };
-  let steps = 0;
+  let [steps, hasSeenEnough] = [0, false];
+  const goesOn = () => !hasSeenEnough && !options.signal.aborted;
 
   async function step() {
     await pace.settled(++steps);
     scene.advance(STEP_MINUTES);
-    if ((steps * STEP_MINUTES) % 60 === 0) workflows.hourly();
+    if ((steps * STEP_MINUTES) % 60 !== 0) return;
+    workflows.hourly();
+    hasSeenEnough = options.onHour?.((steps * STEP_MINUTES) / 60, trace) ?? false;
   }
 
   /** Kills everything in mid-stride, and lets one sweep show that it can mend whatever that left. */
@@ -165,7 +170,7 @@ export async function night(options: NightOptions): Promise<Night> {
     scene.after(scene.dice.between("pause", 60, hours * 50), () => people.pause());
     const blackouts = [0.3, 0.7].map((share) => Math.floor(share * stormSteps));
     fleet.launchAll();
-    while (steps < stormSteps && seconds() < options.limitS) {
+    while (steps < stormSteps && goesOn()) {
       await step();
       fleet.misbehave(1 / stormSteps);
       if (!blackouts.includes(steps)) continue;
@@ -177,7 +182,7 @@ export async function night(options: NightOptions): Promise<Night> {
     scene.stormy = false;
     const hasEnded = () => steps % 6 === 0 && !scene.hasPlans && new Replay(trace).latest.every(ending);
     const lastStep = stormSteps + (LONGEST_CALM_HOURS * 60) / STEP_MINUTES;
-    while (steps < lastStep && seconds() < options.limitS && !hasEnded()) await step();
+    while (steps < lastStep && goesOn() && !hasEnded()) await step();
     await blackout();
 
     const count = (type: string) => world.history.filter((change) => change.type === type).length;

@@ -11,8 +11,11 @@ use crate::context::Context;
 
 /// Text that is inert on a terminal, and in the log of an Actions runner.
 pub fn inert(words: &str) -> String {
-    let words = text::printable(words);
-    if std::env::var_os("GITHUB_ACTIONS").is_some() { text::without_workflow_commands(&words) } else { words }
+    if std::env::var_os("GITHUB_ACTIONS").is_some() {
+        text::without_workflow_commands(words)
+    } else {
+        text::printable(words)
+    }
 }
 
 /// Prints a result. A reader that has gone away, such as `head`, is no error.

@@ -59,13 +59,33 @@ pub fn prose(text: &str) -> String {
     })
 }
 
-/// Safe in an Actions runner's log, which obeys `::command::` at the start of a line and `##[command]` anywhere.
+/// Printable, and safe in an Actions runner's log, which obeys a line that starts with `::`, and `##[` anywhere.
+///
+/// The runner may overlook invisible characters when it compares, so here only a printed ASCII character or a space
+/// counts as breaking either sequence up.
 pub fn without_workflow_commands(text: &str) -> String {
-    let defuse = |line: &str| match line.trim_start().starts_with("::") {
-        true => line.replacen("::", ": :", 1),
-        false => line.into(),
+    let defuse = |line: &str| {
+        let is_command = line.chars().filter(char::is_ascii_graphic).take(2).eq([':', ':']);
+        format!("{}{}", if is_command { "> " } else { "" }, without_legacy_commands(line))
     };
-    unix_lines(text).replace("##[", "## [").split('\n').map(defuse).collect::<Vec<String>>().join("\n")
+    printable(text).split('\n').map(defuse).collect::<Vec<_>>().join("\n")
+}
+
+fn without_legacy_commands(text: &str) -> String {
+    let mut safe = String::with_capacity(text.len());
+    let mut hashes = 0;
+    for c in text.chars() {
+        if c == '[' && hashes >= 2 {
+            safe.push(' ');
+        }
+        if c == '#' {
+            hashes += 1;
+        } else if c == ' ' || c.is_ascii_graphic() {
+            hashes = 0;
+        }
+        safe.push(c);
+    }
+    safe
 }
 
 /// The same JSON value, spelled so that neither a terminal nor a runner finds a command in it.
@@ -103,7 +123,7 @@ mod tests {
 
     #[test]
     fn workflow_commands_are_defused() {
-        assert_eq!(without_workflow_commands("a::b\r  ::error::x ##[group]"), "a::b\n  : :error::x ## [group]");
+        assert_eq!(without_workflow_commands("a::b\r  ::error::x ##[group]"), "a::b\n>   ::error::x ## [group]");
         let value = serde_json::json!("##[x] \u{9b}\u{e0041}");
         let inert = inert_json(&value.to_string());
         assert!(inert.is_ascii() && !inert.contains("##["));

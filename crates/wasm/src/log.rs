@@ -1,9 +1,6 @@
 //! Log lines in which nobody's text can be a workflow command.
-//!
-//! The runner obeys a line that starts with `::`, and `##[` anywhere in a line. It may overlook invisible characters
-//! when it compares, so here only a printed ASCII character or a space counts as breaking either sequence up.
 
-use swarm_model::text::printable;
+use swarm_model::text::without_workflow_commands;
 
 #[derive(Clone, Copy)]
 pub enum Level {
@@ -14,15 +11,7 @@ pub enum Level {
 
 /// `text` as plain lines.
 pub fn lines(text: &str) -> String {
-    let mut safe = String::with_capacity(text.len() + 1);
-    for line in printable(text).lines() {
-        if line.chars().filter(char::is_ascii_graphic).take(2).eq([':', ':']) {
-            safe.push_str("> ");
-        }
-        safe.push_str(&without_legacy_commands(line));
-        safe.push('\n');
-    }
-    safe
+    without_workflow_commands(text).lines().map(|line| format!("{line}\n")).collect()
 }
 
 /// A message that also shows on the run's page and the pull request's checks.
@@ -32,25 +21,8 @@ pub fn annotation(level: Level, message: &str) -> String {
         Level::Warning => "warning",
         Level::Error => "error",
     };
-    let data = without_legacy_commands(&printable(message.trim_end())).replace('%', "%25").replace('\n', "%0A");
+    let data = without_workflow_commands(message.trim_end()).replace('%', "%25").replace('\n', "%0A");
     format!("::{level}::{data}\n")
-}
-
-fn without_legacy_commands(text: &str) -> String {
-    let mut safe = String::with_capacity(text.len());
-    let mut hashes = 0;
-    for c in text.chars() {
-        if c == '[' && hashes >= 2 {
-            safe.push(' ');
-        }
-        if c == '#' {
-            hashes += 1;
-        } else if c == ' ' || c.is_ascii_graphic() {
-            hashes = 0;
-        }
-        safe.push(c);
-    }
-    safe
 }
 
 #[cfg(test)]
@@ -76,6 +48,6 @@ mod tests {
 
     #[wasm_bindgen_test]
     fn an_annotation_is_one_line() {
-        assert_eq!(annotation(Level::Error, "5%0A\r\n::x:: ##[y]\n"), "::error::5%250A%0A::x:: ## [y]\n");
+        assert_eq!(annotation(Level::Error, "5%0A\r\n::x:: ##[y]\n"), "::error::5%250A%0A> ::x:: ## [y]\n");
     }
 }

@@ -15,13 +15,17 @@ const MAX_GUESSES: usize = 10;
 ///
 /// [`Gauge`] sees tokens and not grammar, so a contrived file can be deeper than it looks. Only the pages in use are
 /// ever backed by memory. WASM has a second stack, the engine's, which is smaller and throws when it is full.
-pub fn with_stack_for<T>(sources: [&str; 2], parse: impl FnOnce() -> T) -> T {
+///
+/// `None` if a limit on memory leaves no room for such a stack.
+pub fn with_stack_for<T>(sources: [&str; 2], parse: impl FnOnce() -> T) -> Option<T> {
     const BASE: usize = 32 << 20;
     const PER_BYTE: usize = if cfg!(debug_assertions) { 2048 } else { 512 };
     const PER_BRACKET: usize = 4096;
     let need = |source: &str| source.len() * PER_BYTE + source.matches(['(', '[', '{', '<']).count() * PER_BRACKET;
     let extra = if cfg!(target_pointer_width = "64") { need(sources[0]).max(need(sources[1])) } else { 0 };
-    stacker::grow(BASE + extra, parse)
+    // Growing the stack panics where it fails, so ask for the room first.
+    std::hint::black_box(&mut Vec::<u8>::new()).try_reserve_exact(2 * BASE + extra).ok()?;
+    Some(stacker::grow(BASE + extra, parse))
 }
 
 /// The chains that are open within one pair of brackets.

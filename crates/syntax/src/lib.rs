@@ -38,7 +38,7 @@ pub fn equivalent(path: &str, old: &[u8], new: &[u8]) -> bool {
     old.header == new.header
         && depth::with_stack_for([&old.body, &new.body], || {
             language.form(&old.body).is_some_and(|form| Some(form) == language.form(&new.body))
-        })
+        }) == Some(true)
 }
 
 #[derive(Clone, Copy, PartialEq)]

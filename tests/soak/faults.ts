@@ -47,6 +47,8 @@ const KINDS: Record<string, Kind> = {
 
 export function injectFaults(scene: Scene): void {
   const { world, dice } = scene;
+  // A request gets at most one fault.
+  const hit = new WeakSet<LoggedRequest>();
   for (const [name, { probability, applies, variants }] of Object.entries(KINDS)) {
     for (const variant of variants) {
       const strikes = (request: LoggedRequest) => {
@@ -60,13 +62,10 @@ export function injectFaults(scene: Scene): void {
     }
   }
   // The client checked its claim long ago by the time that these arrive, so only the server can refuse them.
-  const isDelayed = ({ operation }: LoggedRequest) =>
-    operation === "push" && scene.strikes("pushes held for hours", 0.02);
+  const isDelayed = ({ operation, body }: LoggedRequest) =>
+    operation === "push" && body.includes("refs/heads/agent/") && scene.strikes("pushes held for hours", 0.04);
   world.intercept(isDelayed, () => scene.wait(dice.between("push delay", 100, 240)), { times: Infinity });
 }
-
-/** A request gets at most one fault. */
-const hit = new WeakSet<LoggedRequest>();
 
 /** Notes which issues each query names, for the checker's windows. */
 export function recordReads({ world }: Scene): Read[] {

@@ -101,6 +101,31 @@ test("one unreadable claim is kept, the others are swept, and the sweep fails", 
   }
 });
 
+test("a sweep whose labels land during or after a release does not lose the issue", async (t) => {
+  const removesLabels = (login) => ({ login, body: "removeLabelsFromLabelable" });
+  for (const sweepLandsFirst of [true, false]) {
+    const { w, n } = await claimed(t);
+    // The sweep sees a live claim with both statuses, as it does in the middle of a release.
+    w.label(n, "status:ready");
+    const sweeping = w.pause(removesLabels("maintainer"));
+    const swept = w.swarm(["reap"], { as: "maintainer" });
+    await sweeping.reached;
+    const releasing = w.pause(removesLabels("agent"));
+    const released = w.swarm(["release", n, "--generation", 1]);
+    await releasing.reached;
+    const writers = [
+      [sweeping, swept],
+      [releasing, released],
+    ];
+    for (const [write, done] of sweepLandsFirst ? writers : writers.toReversed()) {
+      write.release();
+      exits(await done, 0);
+    }
+    await sweep(w);
+    assert.deepEqual(w.labels(n), ["status:ready"]);
+  }
+});
+
 test("status:ready is not put back on an issue that a person has blocked", async (t) => {
   for (const label of ["status:blocked", "needs:design"]) {
     const { w, n } = await claimed(t);

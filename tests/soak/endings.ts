@@ -17,6 +17,9 @@ export function* mirrorFaults(state: State, trace: Trace) {
   const agents = labels.filter((name) => /^agent:(?!human)/.test(name) && !OF_A_PULL.includes(name));
   if (has("status:in-progress") !== (isLive && !has("status:blocked"))) yield wrong("with the wrong status");
   if (isLive && has("status:ready")) yield wrong("and ready");
+  const isOwedARun = !isLive && open && !record.handoff && record.event !== "finish" && !state.wasHeldBack;
+  if (isOwedARun && !has("status:ready") && !is.isHandedOff(state) && is.isApproved(state))
+    yield wrong("and not ready");
   if (agents.join() !== (isLive ? `agent:${record.agent}` : "")) yield wrong("with the wrong agent");
   if (NEXT_STEPS.filter(has).length > Number(record.state !== "working")) yield wrong("with too many next steps");
   if (!is.hasOpenPull(state) && OF_A_PULL.some(has)) yield wrong("with the labels of a pull request that is gone");

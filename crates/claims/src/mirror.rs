@@ -40,6 +40,15 @@ pub fn labels(case: &Case, just_freed: bool) -> LabelChange {
     change
 }
 
+/// The status that takes the place of the one that `change` removes. It is written last, even if it seems to be there:
+/// two writers who read at different times could otherwise each remove one, and no sweep finds an issue with neither.
+pub fn successor(issue: &Issue, change: &LabelChange) -> Option<&'static str> {
+    let among = |names: &[String], name: &str| names.iter().any(|it| it == name);
+    let stays = |name| among(&change.add, name) || (issue.labels.has(name) && !among(&change.remove, name));
+    let swaps = [(labels::READY, labels::IN_PROGRESS), (labels::IN_PROGRESS, labels::READY)];
+    swaps.into_iter().find(|(old, new)| among(&change.remove, old) && stays(new)).map(|(_, new)| new)
+}
+
 /// Whether `status:ready` may be put back without overruling a person.
 pub fn may_be_ready(issue: &Issue) -> bool {
     issue.open && intake::blocking_label(issue).is_none()

@@ -199,12 +199,16 @@ impl Swarm {
         if adds(labels::HUMAN) {
             self.send(std::mem::take(&mut edits)).await?;
         }
-        edits.add_labels(&project.repo, &case.issue.id, case.number(), &change.add);
+        let mut added = change.add.clone();
         // With no live ref, only the labels that go now would bring a sweep back to this issue.
-        if !case.is_live() && !change.add.is_empty() {
+        if !case.is_live() && !added.is_empty() {
+            edits.add_labels(&project.repo, &case.issue.id, case.number(), &std::mem::take(&mut added));
             self.send(std::mem::take(&mut edits)).await?;
         }
         edits.remove_labels(&case.issue.id, &case.issue.labels, &change.remove);
+        let status = mirror::successor(&case.issue, change).filter(|status| !added.iter().any(|name| name == status));
+        added.extend(status.map(String::from));
+        edits.add_labels(&project.repo, &case.issue.id, case.number(), &added);
         self.send(edits).await?;
         case.issue.labels.apply(change, &project.repo.labels);
         Ok(())

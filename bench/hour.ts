@@ -20,7 +20,7 @@ const REAPER_MINUTE = WARM_UP_MINUTES + 23;
 /** A minute is over when the launcher has had no news for this long. */
 const QUIET_MS = 300;
 
-const isCharged = ({ kind, status }: LoggedRequest) => kind !== "git" && status !== 304;
+const isCharged = ({ kind, status }: LoggedRequest) => kind !== "git" && status !== null && status !== 304;
 
 class Hour {
   minute = 0;
@@ -86,6 +86,7 @@ class Hour {
       for (const run of await shift.running(WORKERS)) if (!this.seen.has(run.name)) this.schedule(shift, run);
       first = log.length;
     }
+    if (this.minute % 5 === 0) console.error(`minute ${this.minute}, ${log.length} requests`);
     this.w.advance(60);
     for (const step of this.due.get(++this.minute) ?? []) await step();
   }

@@ -21,6 +21,9 @@ if (unknown) {
   process.exit(2);
 }
 
+// Through `exit`, so that a launcher is stopped too.
+process.on("SIGTERM", () => process.exit(1));
+
 console.log(
   `${cpus().length} cores of ${cpus()[0].model}, ${Math.round(totalmem() / 2 ** 30)} GiB, ${type()}, Node ${process.version}\n`,
 );

@@ -23,11 +23,14 @@ export class Shift {
   static async with<T>(w: World, flags: (string | number)[], use: (shift: Shift) => Promise<T>): Promise<T> {
     const [pipes, { dir }] = [w.tempDir(), await w.clone()];
     const launcher = w.spawn(["run", "--watch", ...flags, "--", "sh", AGENT, pipes], { cwd: dir });
+    const abandon = () => launcher.kill("SIGTERM");
+    process.on("exit", abandon);
     try {
       return await use(new Shift(launcher, pipes));
     } finally {
       w.sim.traffic.latencyMs = 0;
-      launcher.kill("SIGTERM");
+      process.off("exit", abandon);
+      abandon();
       await launcher.done;
     }
   }

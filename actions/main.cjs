@@ -2,9 +2,26 @@
 // Most of an Action's time is Node starting, so this is CommonJS and requires things only when they are used.
 
 const { appendFileSync, readFileSync, writeFileSync } = require("node:fs");
+const { setFlagsFromString } = require("node:v8");
 const { send } = require("./transport.cjs");
 
 const STDOUT = 1;
+/** Some twenty times V8's own: optimizing the parsers takes longer than parsing a usual pull request. */
+const PARSERS_TIERING_BUDGET = 300_000_000;
+
+/**
+ * Loads a module's bindings, and has V8 validate each function at its first call, since most are never called.
+ * @param {string} path
+ */
+function load(path) {
+  setFlagsFromString("--wasm-lazy-validation");
+  try {
+    return require(path);
+  } finally {
+    // While any flag is changed, Node cannot use the compiled copies of its own modules.
+    setFlagsFromString("--no-wasm-lazy-validation");
+  }
+}
 
 /**
  * Whether two versions of a file mean the same. The parsers are loaded at the first call.
@@ -15,7 +32,8 @@ const STDOUT = 1;
  */
 function equivalent(path, before, after) {
   const bindings = require.resolve(`${__dirname}/syntax.cjs`);
-  const parsers = require(bindings);
+  if (!require.cache[bindings]) setFlagsFromString(`--wasm-tiering-budget=${PARSERS_TIERING_BUDGET}`);
+  const parsers = load(bindings);
   try {
     return parsers.equivalent(path, before, after);
   } catch {
@@ -53,7 +71,7 @@ function run(action) {
     host.print(`::error::Swarm crashed: ${String(error).replace(/[%#\r\n]/g, " ")}\n`);
     host.exit(1);
   });
-  require(`${__dirname}/swarm.cjs`).run(action, host);
+  load(`${__dirname}/swarm.cjs`).run(action, host);
 }
 
 module.exports = { host, run };

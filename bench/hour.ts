@@ -16,9 +16,10 @@ const CI_MINUTES = 5;
 const OBJECTS_TO_ONE_IN = 3;
 /** Not counted: the first pull requests are on their way to a merge. */
 const WARM_UP_MINUTES = 15;
-const REAPER_MINUTE = WARM_UP_MINUTES + 23;
+/** The schedule that `swarm init` gives a public repository. */
+const REAPER_EVERY_MINUTES = 15;
 /** A minute is over when the launcher has had no news for this long. */
-const QUIET_MS = 300;
+const QUIET_MS = 350;
 
 const isCharged = ({ kind, status }: LoggedRequest) => kind !== "git" && status !== null && status !== 304;
 
@@ -39,7 +40,6 @@ class Hour {
     for (const type of ["pull_opened", "pull_head"])
       w.on(type, ({ number }) => this.startCi(w.getPull(Number(number)).head));
     w.on("merged", () => this.startCi("main"));
-    this.after(REAPER_MINUTE, () => this.hooks.push({ name: "schedule", actor: "maintainer", payload: {} }));
   }
 
   private after(minutes: number, step: () => unknown): void {
@@ -81,13 +81,15 @@ class Hour {
 
   async passMinute(shift: Shift): Promise<void> {
     const { log } = this.w.sim.traffic;
+    const began = performance.now();
     for (let first = 0; log.slice(first).some(isCharged); await sleep(QUIET_MS)) {
       await this.runActions();
       for (const run of await shift.running(WORKERS)) if (!this.seen.has(run.name)) this.schedule(shift, run);
       first = log.length;
     }
-    if (this.minute % 5 === 0) console.error(`minute ${this.minute}, ${log.length} requests`);
-    this.w.advance(60);
+    if (this.minute % 15 === 0) console.error(`minute ${this.minute}`);
+    this.w.advance(Math.max(0, 60 - (performance.now() - began) / 1000));
+    if (this.minute % REAPER_EVERY_MINUTES === 0) this.hooks.push({ name: "schedule", actor: "maintainer", payload: {} });
     for (const step of this.due.get(++this.minute) ?? []) await step();
   }
 }
@@ -107,7 +109,7 @@ async function measure(w: MeteredWorld): Promise<string> {
   times(4 * WORKERS, () => backlog.ready());
   const hour = new Hour(w);
   let firstChange = 0;
-  const { log } = await Shift.with(w, ["--slots", WORKERS, "--poll", "150ms"], async (shift) => {
+  const { log } = await Shift.with(w, ["--slots", WORKERS, "--poll", "250ms"], async (shift) => {
     const passUntil = async (minute: number) => {
       while (hour.minute < minute) await hour.passMinute(shift);
     };

@@ -38,6 +38,7 @@ export function startedBy(w: World, hook: Webhook): string[] {
     event_name: hook.name,
     event: { repository, ...hook.payload },
     actor: hook.actor,
+    sha: w.sha(repository.default_branch),
     repository: w.repo.fullName,
   };
   const started = WORKFLOWS.filter(

@@ -87,7 +87,7 @@ test("an agent's pull request is measured, gated, and finished once merged", asy
   assert.equal(w.statusOf(pr, GATE).state, "success");
 
   w.merge(pr);
-  await act(w, "agent-reaper", "pull_request", w.pullEvent(pr, "closed"));
+  await act(w, "agent-triage", "pull_request", w.pullEvent(pr, "closed"));
   assert.deepEqual(w.refs("refs/swarm/live/"), {});
 });
 
@@ -153,7 +153,7 @@ test("a job starts only for an event that can change something", async (t) => {
     assert.ok(await act(w, "agent-triage", eventName, starts), `${eventName} ${JSON.stringify(starts)}`);
     assert.equal(await act(w, "agent-triage", eventName, skips), null);
   }
-  assert.equal(await act(w, "agent-reaper", "pull_request", w.pullEvent(other, "closed")), null);
+  assert.equal(await act(w, "agent-triage", "pull_request", w.pullEvent(other, "closed")), null);
 });
 
 test("dispatch gives a matrix, whose workers take their issues to merged", async (t) => {

@@ -3,7 +3,8 @@
 use futures_util::future::{join_all, try_join, try_join_all};
 use serde_json::{Value, json};
 use swarm_model::{
-    Blocker, BlockerState, Case, Issue, IssueNumber, Labels, PrSummary, Record, Repository, Sha, Stop, refs,
+    Blocker, BlockerState, Case, Issue, IssueNumber, Labels, PrSummary, PullRequest, Record, Repository, Sha, Stop,
+    refs,
 };
 
 use crate::query::{Batch, Field, List, actor, comment, comment_list, items, read, sha, take};
@@ -92,6 +93,26 @@ impl GitHub {
         }
         self.learn_roles(&mut repo, case.issue.comments.iter().collect()).await?;
         Ok((repo, case))
+    }
+
+    /// The repository, a case and its open pull request in one query, which costs one point, after the ledger's tip.
+    pub async fn case_with_pull(&self, number: IssueNumber) -> Result<(Repository, Case, Option<PullRequest>), Stop> {
+        let tip = self.ref_tip(&refs::ledger(number)).await?;
+        let mut fields = case_fields(number, tip.as_ref());
+        let selection = format!("{}states:OPEN,first:1){{nodes{{...PullFacts}}}}", pr_list(number).field);
+        fields.push(Field { alias: "open".into(), selection });
+        let (mut repo, mut values) =
+            self.repository_with("Work", &fields, &(fragment() + &self.pull_fragment())).await?;
+        let found: Vec<Value> = read(take(&mut values.pop().unwrap_or_default(), "nodes"))?;
+        let case = self.read_case(&repo, number, values, tip).await?;
+        self.learn_roles(&mut repo, case.issue.comments.iter().collect()).await?;
+        let pr = match case.open_pr().map(|pr| pr.number) {
+            Some(pr) if found.iter().any(|node| node["number"] == pr.0) => Some(self.read_pull(pr, found).await),
+            // A fork's branch may have the same name.
+            Some(pr) => self.pulls(&[pr]).await.pop(),
+            None => None,
+        };
+        Ok((repo, case, pr.transpose()?))
     }
 
     /// Many cases, each with its ledger's tip. Each is read, or fails, alone. The caller learns the roles.

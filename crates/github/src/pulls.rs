@@ -60,7 +60,7 @@ impl GitHub {
     }
 
     /// Each review's comments cost a query's points as a list of their own, so the first page of reviews is short.
-    fn pull_fragment(&self) -> String {
+    pub(crate) fn pull_fragment(&self) -> String {
         const ROOT: &str = "target{oid ...on Commit{tree{entries{name oid}}}}";
         format!(
             "fragment PullFacts on PullRequest{{id number url title state isDraft createdAt author{{__typename login}} \
@@ -130,7 +130,7 @@ impl GitHub {
         Stop::refused("no_such_pr", message, "Check the number and the repository.")
     }
 
-    async fn read_pull(&self, number: PrNumber, mut values: Vec<Value>) -> Result<PullRequest, Stop> {
+    pub(crate) async fn read_pull(&self, number: PrNumber, mut values: Vec<Value>) -> Result<PullRequest, Stop> {
         let Some(mut node) = values.pop().filter(|node| !node.is_null()) else {
             return Err(self.no_such_pr(number));
         };

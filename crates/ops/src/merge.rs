@@ -9,6 +9,7 @@ use swarm_model::{Case, Exit, Handoff, IssueNumber, MergeState, Mergeable, PrNum
 use swarm_review::Step;
 
 use crate::settle::Occasion;
+use crate::survey::Item;
 use crate::{Project, Report, Swarm};
 
 /// Seconds to wait before each look. GitHub works mergeability out again after every move of the base.
@@ -37,12 +38,12 @@ pub async fn merge(swarm: &Swarm, issue: IssueNumber) -> Result<MergeReport, Sto
     let (mut refusals, mut failure) = (Vec::new(), None);
     for pause in PAUSES {
         swarm.github.client.sleep(Duration::from_secs(pause)).await;
-        let (mut project, mut case) = swarm.case(issue).await?;
+        let (mut project, Item { mut case, pr }) = swarm.item(issue).await?;
         if project.repo.is_workflow_token() {
             let message = "a merge by GITHUB_TOKEN would start no CI on the default branch";
             return Err(Stop::refused("workflow_token", message, "Use a person's or an App's token."));
         }
-        let Some(mut pr) = swarm.open_pull(&mut project, &case).await? else {
+        let Some(mut pr) = pr else {
             return already_merged(swarm, &mut project, &mut case).await;
         };
         if pr.state != PrState::Open {

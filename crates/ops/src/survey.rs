@@ -48,6 +48,21 @@ impl Swarm {
         Ok(Survey { project, items, failures, branches })
     }
 
+    /// One issue with its open pull request, in two round trips.
+    pub async fn item(&self, number: IssueNumber) -> Result<(Project, Item), Stop> {
+        // A tip that this process has seen guards against a ledger that reads as it was before.
+        if self.known_tip(number).is_some() {
+            let (mut project, case) = self.case(number).await?;
+            let pr = self.open_pull(&mut project, &case).await?;
+            return Ok((project, Item { case, pr }));
+        }
+        let (repo, case, mut pr) = self.github.case_with_pull(number).await?;
+        self.remember_tip(number, case.ledger.clone());
+        let mut project = Project::new(repo)?;
+        self.prepare(&mut project, pr.iter_mut().collect()).await?;
+        Ok((project, Item { case, pr }))
+    }
+
     /// The ledger tip of every claimed issue.
     pub async fn live_claims(&self) -> Result<BTreeMap<IssueNumber, Sha>, Stop> {
         let listed = self.github.matching_refs(refs::LIVE).await?;
@@ -72,8 +87,7 @@ impl Swarm {
         for ((issue, _), case) in wanted.iter().zip(join_all(read.into_iter().map(|it| self.with_ledger(it))).await) {
             match case {
                 Ok(case) => cases.push(case),
-                // Somebody's branch that only looks like ours.
-                Err(error) if ["no_such_issue", "not_an_issue"].contains(&error.reason.code.as_str()) => {}
+                Err(error) if is_lookalike(&error) => {}
                 Err(error) => failures.push(Failure { issue: *issue, error }),
             }
         }
@@ -108,6 +122,11 @@ impl Swarm {
         }
         Ok(case)
     }
+}
+
+/// Whether reading a branch's issue has shown it to be somebody's branch that only looks like ours.
+pub(crate) fn is_lookalike(error: &Stop) -> bool {
+    ["no_such_issue", "not_an_issue"].contains(&error.reason.code.as_str())
 }
 
 /// The stop of a command that did the rest of its work.

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use futures_util::FutureExt;
 use futures_util::future::{join_all, try_join, try_join_all};
 use serde::Serialize;
 use swarm_claims::transition;
@@ -11,7 +12,7 @@ use swarm_review::Step;
 
 use crate::ledger::{Landing, REJECTED};
 use crate::settle::{Occasion, Settled};
-use crate::survey::{Failure, Item, failed_in_part};
+use crate::survey::{Failure, Item, failed_in_part, is_lookalike};
 use crate::{Project, Report, Swarm, submit};
 
 /// What to look at.
@@ -20,6 +21,8 @@ pub enum Target {
     All,
     Pull(PrNumber),
     Issue(IssueNumber),
+    /// A branch of this repository that is named after an issue, which need not exist.
+    WorkBranch(IssueNumber),
     /// A commit whose checks changed: the pull requests that it heads, or all if it is the default branch's tip.
     Commit(Sha),
     /// A merge queue's commit, whose pull requests have passed the gate already.
@@ -52,16 +55,16 @@ pub async fn triage(swarm: &Swarm, target: &Target) -> Result<Triaged, Stop> {
 }
 
 async fn triage_target(swarm: &Swarm, target: &Target) -> Result<Triaged, Stop> {
+    // Boxed, so that the Action compiles only the one that it takes.
     match target {
-        Target::All => triage_all(swarm).await,
-        Target::Pull(number) => triage_pull(swarm, *number).await,
-        Target::Issue(number) => {
-            let (mut project, case) = swarm.case(*number).await?;
-            let pr = swarm.open_pull(&mut project, &case).await?;
-            let settled = attend(swarm, &project, &mut Item { case, pr }).await?;
-            Ok(Triaged { issues: vec![settled], ..Triaged::default() })
-        }
-        Target::Commit(commit) => triage_commit(swarm, commit).await,
+        Target::All => triage_all(swarm).boxed_local().await,
+        Target::Pull(number) => triage_pull(swarm, *number).boxed_local().await,
+        Target::Issue(number) | Target::WorkBranch(number) => match swarm.item(*number).await {
+            Ok((project, item)) => Ok(settle_all(swarm, &project, &mut [item], Vec::new()).await),
+            Err(error) if matches!(target, Target::WorkBranch(_)) && is_lookalike(&error) => Ok(Triaged::default()),
+            Err(error) => Err(error),
+        },
+        Target::Commit(commit) => triage_commit(swarm, commit).boxed_local().await,
         Target::Queue(commit) => Ok(Triaged { passed: vec![pass(swarm, None, commit).await?], ..Triaged::default() }),
     }
 }

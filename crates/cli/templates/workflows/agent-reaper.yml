@@ -6,8 +6,6 @@ on:
   schedule:
     # Not on the hour, when GitHub delays and drops the most.
     - cron: "23 * * * *"
-  pull_request:
-    types: [closed]
   workflow_dispatch:
     inputs:
       dry-run:
@@ -19,10 +17,6 @@ permissions: {}
 jobs:
   reap:
     name: swarm reaper
-    if: >-
-      github.event_name != 'pull_request'
-      || (startsWith(github.event.pull_request.head.ref, 'agent/issue-')
-        && github.event.pull_request.head.repo.full_name == github.repository)
     # Every run sweeps everything, so one waiting run is enough. A dry run must not take a real one's place.
     concurrency:
       group: swarm-reaper-${{ inputs.dry-run && 'dry-run' || 'sweep' }}

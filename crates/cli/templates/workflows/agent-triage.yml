@@ -5,7 +5,7 @@ name: agent-triage
 # `workflow_run` is safe here: the job checks nothing out, and runs no code from a pull request.
 on: # zizmor: ignore[dangerous-triggers]
   pull_request:
-    types: [opened, reopened, synchronize, ready_for_review, converted_to_draft]
+    types: [opened, reopened, synchronize, ready_for_review, converted_to_draft, closed]
   pull_request_review:
     types: [submitted, edited, dismissed]
   issue_comment:
@@ -33,13 +33,14 @@ jobs:
     name: swarm triage
     # A job costs a whole minute, so events that cannot change a gate start none. A clause for each event, in order:
     # the token can write; an agent's branch; an open pull request, apart from our own comment; a claimed issue or
-    # the pause, apart from labels that only Swarm writes; an agent's branch, the default branch, a fork or Dependabot;
-    # the same branches, twice.
+    # the pause, apart from labels that only Swarm writes; an agent's branch, the default branch's tip, a fork or
+    # Dependabot; the same branches, twice.
     # A stranger's review or comment starts none either, or anybody could spend the token's hourly limit.
     if: >-
       (github.event_name == 'pull_request'
         && github.event.pull_request.head.repo.full_name == github.repository
-        && github.actor != 'dependabot[bot]')
+        && github.actor != 'dependabot[bot]'
+        && (github.event.action != 'closed' || startsWith(github.event.pull_request.head.ref, 'agent/issue-')))
       || (github.event_name == 'pull_request_review'
         && startsWith(github.event.pull_request.head.ref, 'agent/issue-')
         && (github.event.review.author_association != 'NONE'
@@ -58,13 +59,14 @@ jobs:
           || endsWith(github.event.label.name, 'in-progress')
           || endsWith(github.event.label.name, 'paused'))
         && !(github.event.action == 'labeled' && github.event.label.name == 'status:in-progress')
+        && !(github.event.action == 'unlabeled' && github.event.issue.state == 'closed')
         && github.event.label.name != 'status:ready'
         && (!startsWith(github.event.label.name, 'agent:')
           || endsWith(github.event.label.name, 'human')
           || endsWith(github.event.label.name, 'round-2')))
       || (github.event_name == 'workflow_run'
         && (startsWith(github.event.workflow_run.head_branch, 'agent/issue-')
-          || github.event.workflow_run.head_branch == github.event.repository.default_branch
+          || github.event.workflow_run.head_sha == github.sha
           || github.event.workflow_run.head_repository.full_name != github.repository
           || github.event.workflow_run.actor.login == 'dependabot[bot]'))
       || (github.event_name == 'check_suite'
@@ -92,7 +94,7 @@ jobs:
     permissions:
       actions: read # which workflow a check belongs to
       checks: read # the checks' results
-      contents: write # only to cancel an auto-merge or leave the merge queue, which GitHub allows with no less
+      contents: write # to finish a closed pull request's claim, cancel an auto-merge or leave the merge queue
       issues: write # labels and hand-off comments
       pull-requests: write # the progress comment and review requests
       statuses: write # swarm/review

@@ -5,6 +5,7 @@ mod reaper;
 mod scope_guard;
 mod triage;
 
+use futures_util::FutureExt;
 use serde_json::Value;
 use swarm_github::GitHub;
 use swarm_github::http::{Client, Endpoints, Token};
@@ -20,14 +21,18 @@ pub async fn run(name: &str, step: &Step) -> Ending {
         Ok(swarm) => swarm,
         Err(stop) => return Ending::stopped(stop, step.flag("dry-run").unwrap_or_default()),
     };
-    let ending = match name {
-        "dispatch" => dispatch::run(&swarm, step).await,
-        "reaper" => reaper::run(&swarm).await,
-        "scope-guard" => scope_guard::run(&swarm, step).await,
-        "triage" => triage::run(&mut swarm, step).await,
-        _ => Err(Stop::usage("bad_setup", format!("there is no Action named {name:?}"), "Rebuild dist/.")),
+    // Boxed, so that each Action stays a function of its own, which Node compiles only if it is called.
+    let running = match name {
+        "dispatch" => dispatch::run(&swarm, step).boxed_local(),
+        "reaper" => reaper::run(&swarm).boxed_local(),
+        "scope-guard" => scope_guard::run(&swarm, step).boxed_local(),
+        "triage" => triage::run(&mut swarm, step).boxed_local(),
+        _ => {
+            let stop = Stop::usage("bad_setup", format!("there is no Action named {name:?}"), "Rebuild dist/.");
+            return Ending::stopped(stop, swarm.dry_run);
+        }
     };
-    ending.unwrap_or_else(|stop| Ending::stopped(stop, swarm.dry_run))
+    running.await.unwrap_or_else(|stop| Ending::stopped(stop, swarm.dry_run))
 }
 
 fn connect(step: &Step) -> Result<Swarm, Stop> {

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 use swarm_model::labels::{self, PAUSED};
-use swarm_model::{IssueNumber, Stop};
+use swarm_model::{IssueNumber, Stop, refs};
 use swarm_ops::triage::{Target, Triaged, triage};
 use swarm_ops::{Report, Swarm};
 
@@ -33,6 +33,9 @@ fn target(event: &Event) -> Option<Target> {
     let Event { name, payload } = event;
     let commit = |sha: &Value| sha.as_str()?.parse().ok();
     let issue = || Some(Target::Issue(IssueNumber(payload["issue"]["number"].as_u64()?.try_into().ok()?)));
+    if let Some(issue) = work_branch(event) {
+        return Some(Target::WorkBranch(issue));
+    }
     match name.as_str() {
         "issues" if concerns_the_pause(payload) => Some(Target::All),
         "issues" if matches!(payload["action"].as_str(), Some("deleted" | "transferred")) => Some(Target::All),
@@ -44,6 +47,18 @@ fn target(event: &Event) -> Option<Target> {
         "merge_group" => commit(&payload[name]["head_sha"]).map(Target::Queue),
         _ => event.pull().map(Target::Pull),
     }
+}
+
+/// The issue whose branch the event is about. Knowing it, triage reads everything in one query.
+fn work_branch(Event { name, payload }: &Event) -> Option<IssueNumber> {
+    let (run, head) = (&payload["workflow_run"], &payload["pull_request"]["head"]);
+    let (branch, home) = if name == "workflow_run" {
+        (&run["head_branch"], &run["head_repository"])
+    } else {
+        (&head["ref"], &head["repo"])
+    };
+    let is_ours = home["full_name"].as_str()? == payload["repository"]["full_name"];
+    refs::issue_of_branch(branch.as_str()?).filter(|_| is_ours)
 }
 
 /// The pause is a label on any open issue, and it moves every gate.
@@ -108,6 +123,19 @@ mod tests {
         ] {
             assert_eq!(&target(&event(name, payload)), expected, "{name}");
         }
+    }
+
+    #[wasm_bindgen_test]
+    fn a_work_branch_names_its_issue_unless_it_is_a_forks() {
+        let targets = |home: &str| {
+            let (home, repository) = (json!({ "full_name": home }), json!({ "full_name": "o/r" }));
+            let pull = json!({ "number": 9, "head": { "ref": "agent/issue-7", "repo": home } });
+            let run = json!({ "head_branch": "agent/issue-7", "head_repository": home });
+            [("pull_request", pull), ("workflow_run", run)]
+                .map(|(name, about)| target(&event(name, json!({ name: about, "repository": repository }))))
+        };
+        assert!(targets("o/r").iter().all(|it| *it == Some(Target::WorkBranch(IssueNumber(7)))));
+        assert_eq!(targets("fork/r"), [Some(Target::Pull(PrNumber(9))), None]);
     }
 
     #[wasm_bindgen_test]

@@ -1,4 +1,6 @@
 /** A repository in use: required checks, history, a queue, claims and pull requests. */
+import { pullFiles } from "../tests/github/model/pulls.ts";
+import { GATE } from "../tests/support/review.ts";
 import { record, seedClaim, STALE_S } from "../tests/support/worker.js";
 import type { World } from "../tests/support/world.ts";
 import { succeeded } from "./meter.ts";
@@ -19,7 +21,7 @@ export class Backlog {
   private model?: number;
 
   constructor(readonly w: World) {
-    w.rules({ checks: ["swarm/review", "ci"] });
+    w.rules({ checks: [GATE, "ci"] });
     w.repo.settings.allow_auto_merge = false;
   }
 
@@ -63,14 +65,37 @@ export class Backlog {
     const model = (this.model ??= await this.claimed());
     const seed = (count: number, options?: { submitted: boolean }) =>
       times(count, (): number => seedClaim(w, model, options));
-    for (const issue of seed(submitted, { submitted: true })) w.check(record(w, issue).pr, "ci");
+    await this.triaged(seed(submitted, { submitted: true }));
     for (const issue of seed(dead)) w.commit(branch(issue), { [`${issue}.txt`]: "half of it\n" });
-    await this.must(["reap"], "actions");
     if (dead > 0) {
       w.advance(STALE_S);
       w.comment(model, w.comments(model).at(-1) ?? "", { as: "agent" });
     }
     seed(working - Number(isFirst));
+  }
+
+  /** Triages the first, and copies what that wrote to the rest: a sweep would keep to GitHub's 80 comments a minute. */
+  private async triaged([first, ...rest]: number[]): Promise<void> {
+    const { w } = this;
+    const green = (issue: number) => {
+      const pr: number = record(w, issue).pr;
+      w.check(pr, "ci");
+      // The simulator runs git for a first diff, which would hold a request up.
+      pullFiles(w.getPull(pr));
+      w.settle(pr);
+      return { pr, head: w.getPull(pr).headOid };
+    };
+    if (first === undefined) return;
+    const model = green(first);
+    await this.must(["triage", "--pr", model.pr], "actions");
+    const [[standing], gate] = [w.comments(model.pr), w.statusOf(model.pr, GATE)];
+    for (const issue of rest) {
+      const { pr, head } = green(issue);
+      const sameLength = (sha: string) => head.slice(0, sha.length);
+      w.comment(pr, standing.replace(new RegExp(`${model.head.slice(0, 7)}\\w*`, "g"), sameLength), { as: "actions" });
+      w.status(pr, GATE, "pending", { description: gate?.description ?? undefined });
+      w.label(issue, ...w.labels(first));
+    }
   }
 
   /** Merged pull requests, for `audit` to read. */
@@ -80,7 +105,7 @@ export class Backlog {
       const head = w.commit(`done-${n}`, { [`src/done${n}.py`]: "step()\n".repeat(10 + n) });
       const pr = w.pull(`done-${n}`);
       w.check(head, "ci");
-      w.status(head, "swarm/review", "success");
+      w.status(head, GATE, "success");
       w.merge(pr);
       w.setRef(`done-${n}`, null);
     });

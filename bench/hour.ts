@@ -89,7 +89,8 @@ class Hour {
     }
     if (this.minute % 15 === 0) console.error(`minute ${this.minute}`);
     this.w.advance(Math.max(0, 60 - (performance.now() - began) / 1000));
-    if (this.minute % REAPER_EVERY_MINUTES === 0) this.hooks.push({ name: "schedule", actor: "maintainer", payload: {} });
+    if (this.minute % REAPER_EVERY_MINUTES === 0)
+      this.hooks.push({ name: "schedule", actor: "maintainer", payload: {} });
     for (const step of this.due.get(++this.minute) ?? []) await step();
   }
 }

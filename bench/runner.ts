@@ -9,7 +9,7 @@ import { succeeded } from "./meter.ts";
 import { workflowRun, type Webhook } from "./webhooks.ts";
 
 type Trigger = { types?: string[]; workflows?: string[] } | null;
-type Workflow = { name: string; on: Record<string, Trigger>; jobs: Record<string, { if: string }> };
+type Workflow = { name: string; on: Record<string, Trigger>; jobs: Record<string, { if?: string }> };
 type Pull = { head: { ref: string; sha: string } };
 
 /** The workflows that use `GITHUB_TOKEN`, by their Action. */
@@ -42,7 +42,7 @@ export function startedBy(w: World, hook: Webhook): string[] {
     repository: w.repo.fullName,
   };
   const started = WORKFLOWS.filter(
-    (it) => isTriggered(it, hook) && Object.values(it.jobs).some((job) => holds(job.if, github)),
+    (it) => isTriggered(it, hook) && Object.values(it.jobs).some((job) => holds(job.if ?? "true", github)),
   );
   return started.map(({ action }) => action);
 }

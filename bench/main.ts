@@ -11,7 +11,7 @@ import { WORK } from "./work.ts";
 const asked = process.argv.slice(2);
 const commandNames = new Set(Object.keys(WORK).map((name) => name.split(" ")[0]));
 const rows = asked.filter((name) => commandNames.has(name));
-const PARTS = { reference, processes, launcher, hour, history, commands: () => commands(rows) };
+const PARTS = { reference, processes, launcher, history, commands: () => commands(rows), hour };
 
 const unknown = asked.find((name) => !Object.hasOwn(PARTS, name) && !commandNames.has(name));
 if (unknown) {

@@ -87,8 +87,18 @@ test("an agent's pull request is measured, gated, and finished once merged", asy
   assert.equal(w.statusOf(pr, GATE).state, "success");
 
   w.merge(pr);
-  await act(w, "agent-triage", "pull_request", w.pullEvent(pr, "closed"));
+  assert.equal(await act(w, "agent-triage", "pull_request", w.pullEvent(pr, "closed")), null);
+  const closed = { number: issue, state: "closed", labels: w.labels(issue).map((name) => ({ name })) };
+  await act(w, "agent-triage", "issues", { action: "closed", issue: closed });
   assert.deepEqual(w.refs("refs/swarm/live/"), {});
+});
+
+test("a pull request that is closed unmerged is handed off", async (t) => {
+  const w = await world(t);
+  const { issue, pr } = await submitted(w);
+  w.close(pr);
+  await act(w, "agent-triage", "pull_request", w.pullEvent(pr, "closed"));
+  assert.deepEqual([w.refs("refs/swarm/live/"), w.labels(issue).includes("agent:human")], [{}, true]);
 });
 
 test("triage may cancel an auto-merge that its gate would not hold", async (t) => {

@@ -219,6 +219,15 @@ mod tests {
         assert_eq!(Record::decode(&record.encode()).unwrap(), record);
     }
 
+    /// Ledgers like this are in users' repositories. Never edit it: a new format gets a version and a sample of its own.
+    #[test]
+    fn a_stored_version_1_record_opens_whole() {
+        let stored = include_str!("../tests/record-v1.json");
+        let reopened = Record::decode(&format!("subject\n\n{stored}")).unwrap().encode();
+        let json = |text: &str| serde_json::from_str::<serde_json::Value>(text).unwrap();
+        assert_eq!(json(reopened.split_once("\n\n").unwrap().1), json(stored));
+    }
+
     #[test]
     fn a_newer_record_is_never_guessed_at() {
         let error = Record::decode("subject\n\n{\"version\":2,\"state\":\"free\"}").unwrap_err();

@@ -1,6 +1,6 @@
 /** The launchers, each with its own checkout, token and wrong clock, and a worker who uses the commands by hand. */
 import { once } from "node:events";
-import { existsSync, rmSync } from "node:fs";
+import { existsSync, readdirSync, rmSync, statSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { findTool } from "../../scripts/tools.js";
 import type { Clone } from "../support/clone.ts";
@@ -21,6 +21,15 @@ function fakeClock(skew: string): Env {
   const library = folders.map((folder) => join(dirname(faketime), "..", folder, "libfaketimeMT.so.1")).find(existsSync);
   if (!library) throw new Error(`libfaketimeMT.so.1 is not in the usual place for ${faketime}`);
   return { LD_PRELOAD: library, FAKETIME: `${skew} x${CLOCK_SPEED}`, NO_FAKE_STAT: "1" };
+}
+
+/** libfaketime leaves files behind a killed process or its orphans, and then fails in the next one that gets the id. */
+function removeDeadClocks(): void {
+  for (const name of readdirSync("/dev/shm")) {
+    const [path, pid] = [join("/dev/shm", name), /^(?:faketime_shm|sem\.faketime_sem)_(\d+)$/.exec(name)?.[1]];
+    const isOurs = pid && statSync(path, { throwIfNoEntry: false })?.uid === process.getuid?.();
+    if (isOurs && !existsSync(`/proc/${pid}`)) rmSync(path, { force: true });
+  }
 }
 
 export class Fleet {
@@ -48,6 +57,7 @@ export class Fleet {
   }
 
   async prepare(): Promise<void> {
+    removeDeadClocks();
     this.scene.world.user("zombie");
     for (const login of [...this.launchers, "worker"]) {
       this.scene.world.user(login);
@@ -94,9 +104,7 @@ export class Fleet {
     running.child.on("exit", (_, signal) => {
       this.running.delete(login);
       this.scene.watchForCrash(login, { ...running.output, signal });
-      // libfaketime leaves these behind a killed process, and then fails in the next one that gets its id.
-      for (const name of ["faketime_shm", "sem.faketime_sem"])
-        rmSync(`/dev/shm/${name}_${running.child.pid}`, { force: true });
+      removeDeadClocks();
     });
     return running;
   }

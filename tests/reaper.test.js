@@ -126,6 +126,20 @@ test("a sweep whose labels land during or after a release does not lose the issu
   }
 });
 
+test("a sweep that read the ledger before a resume does not hand the issue off again", async (t) => {
+  const { w, n, pr } = await submitted(t);
+  w.advance(7 * HOUR_S);
+  await sweep(w);
+  assert.ok(w.labels(n).includes("agent:human"));
+  const reading = w.pause({ operation: "Cases" });
+  const swept = sweep(w);
+  await reading.reached;
+  exits(await w.swarm(["resume", n], { as: "maintainer" }), 0);
+  reading.release();
+  await swept;
+  assert.deepEqual([w.labels(n), w.getPull(pr).state], [WORKING, "open"]);
+});
+
 test("status:ready is not put back on an issue that a person has blocked", async (t) => {
   for (const label of ["status:blocked", "needs:design"]) {
     const { w, n } = await claimed(t);

@@ -10,7 +10,7 @@ use swarm_github::Edits;
 use swarm_model::labels::{self, LabelChange};
 use swarm_model::{
     Case, Check, CheckState, GATE, Generation, Handoff, IssueNumber, MergeState, PrNumber, PullRequest, Sha, State,
-    Stop,
+    Stop, refs,
 };
 use swarm_review::{Evidence, Facts, Gate, IDLE, Plan, Step, standing};
 
@@ -147,7 +147,11 @@ impl Swarm {
         if matches!(occasion, Occasion::Started | Occasion::Undated) {
             notes.comment(&case.issue.id, &staleness::stamp(case));
         }
-        let handoff = handoff.filter(|_| !case.issue.labels.has(labels::HUMAN));
+        let mut handoff = handoff.filter(|_| !case.issue.labels.has(labels::HUMAN));
+        // No sweep takes a hand-off back, so it must not rest on a record that a resume has replaced since it was read.
+        if handoff.is_some() && self.is_superseded(case).await? {
+            (handoff, change, notes) = Default::default();
+        }
         if let Some(handoff) = &handoff {
             change.set(&case.issue.labels, labels::HUMAN, true);
             if !handoff::is_announced(&project.repo, case, handoff) {
@@ -184,6 +188,17 @@ impl Swarm {
         }
         *case = fresh;
         self.relabel(&project, case, &mirror::labels(case, true), Edits::default()).await
+    }
+
+    /// Whether the ledger now has a later record than the case's.
+    async fn is_superseded(&self, case: &Case) -> Result<bool, Stop> {
+        let tip = self.github.ref_tip(&refs::ledger(case.number())).await?;
+        if tip == case.ledger {
+            return Ok(false);
+        }
+        let mut now = case.clone();
+        self.github.load_record(&mut now, tip).await?;
+        Ok(now.record.sequence > case.record.sequence)
     }
 
     /// Sends `notes` and changes the labels, in one request where a half-done write cannot lose anything.

@@ -126,20 +126,28 @@ export class Backlog {
     });
   }
 
-  /** A pull request that changes `count` Python files, and then a push that adds a comment to each. */
+  /** A pull request that changes `count` source files, and then a push that adds a comment to each. */
   commentedPush(count: number): { pr: number; since: string } {
     const { w } = this;
     const topic = `topic-${w.repo.issues.length}`;
-    const rest = (file: number) =>
-      times(FILE_LINES / 3, (n) => `\ndef step_${n}(value):\n    return value + ${file}\n`);
-    const version = (first: string) =>
-      Object.fromEntries(
-        times(count, (n) => [`${topic}/pkg${n % 10}/m${n}.py`, `limit = ${first}\n${rest(n).join("")}`]),
-      );
-    w.commit("main", version("0"));
-    const since = w.commit(topic, version("1"));
+    const version = (limit: number, note?: string) =>
+      Object.fromEntries(times(count, (n) => sourceFile(n, limit, note)));
+    w.commit("main", version(0));
+    const since = w.commit(topic, version(1));
     const pr = w.pull(topic);
-    w.commit(topic, version("1  # One is enough."));
+    w.commit(topic, version(1, "One is enough."));
     return { pr, since };
   }
+}
+
+/** The path and text of a file: Python and TypeScript in turn. */
+function sourceFile(index: number, limit: number, note?: string): [string, string] {
+  const isPython = index % 2 === 0;
+  const comment = note ? `${isPython ? "#" : "//"} ${note}\n` : "";
+  const step = (n: number) =>
+    isPython
+      ? `\ndef step_${n}(value):\n    return min(value + ${index}, limit)\n`
+      : `\nexport const step${n} = (value: number) =>\n  Math.min(value + ${index}, limit);\n`;
+  const text = `${comment}${isPython ? "" : "const "}limit = ${limit}\n${times(FILE_LINES / 3, step).join("")}`;
+  return [`lib/pkg${index % 10}/m${index}.${isPython ? "py" : "ts"}`, text];
 }

@@ -11,7 +11,7 @@ import { Recording } from "./recording.ts";
 import { figure, table, verdict, type Cell } from "./table.ts";
 import { ACTIONS, scene } from "./work.ts";
 
-const RUNS = 21;
+const RUNS = 15;
 const METADATA = 'inputs: { token: { default: "${{ github.token }}" } }\nruns: { using: node24, main: index.cjs }\n';
 
 async function bundleConventional(folder: string): Promise<void> {

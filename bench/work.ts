@@ -1,4 +1,5 @@
 /** Every command and Action, each as a step that makes one run ready. */
+import assert from "node:assert/strict";
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Clone } from "../tests/support/clone.ts";
@@ -29,6 +30,7 @@ export async function scene(w: MeteredWorld, scale: number): Promise<Scene> {
   const read = (path: string) => [path, readFileSync(join(setUp.clone.dir, path), "utf8")];
   w.commit("main", Object.fromEntries(paths.map(read)), { as: "maintainer" });
   await backlog.claims({ working: USUAL.working * scale, submitted: USUAL.submitted * scale });
+  await backlog.must(["reap"], "actions");
   times(USUAL.ready * scale, () => backlog.ready());
   return { w, backlog, clone: await w.clone(), push, scale };
 }
@@ -61,7 +63,11 @@ export const ACTIONS = {
       w.action("dispatch", { as: "agent" }),
   "scope-guard Action": ({ w, push }) => {
     const event = { ...w.pullEvent(push.pr), before: push.since, after: w.sha(push.pr) };
-    return () => w.action("scope-guard", { eventName: "pull_request", event });
+    return async () => {
+      const ended = await w.action("scope-guard", { eventName: "pull_request", event });
+      assert.equal(ended.outputs.material, "false");
+      return ended;
+    };
   },
   "triage Action": async ({ w, backlog }) => {
     const event = w.pullEvent((await backlog.submitted()).pr);

@@ -96,7 +96,10 @@ export async function reference(): Promise<string> {
     const found = { ...cost, speedUp: (reference * LATENCY_MS) / cost.wallMs };
     const entries = Object.entries(limits) as [keyof Limits, number][];
     const isMet = entries.every(([key, limit]) => (key === "speedUp" ? found[key] >= limit : found[key] <= limit));
-    const target = entries.map(([key, limit]) => limit + UNITS[key]).join(", ");
+    const target = entries
+      .map(([key, limit]) => limit + UNITS[key])
+      .join(", ")
+      .replace(/^1 round trips/, "1 round trip");
     const { requests, roundTrips, points, wallMs, simulatorMs, peakMb, speedUp } = found;
     const time = `${figure(wallMs)} (${figure(simulatorMs)})`;
     rows.push([name, reference, requests, roundTrips, points, time, speedUp, peakMb, `${target}: ${verdict(isMet)}`]);

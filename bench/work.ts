@@ -81,6 +81,14 @@ export const WORK = {
   reap: (s) => swarm(s, ["reap"]),
   "run --dry-run": (s) => swarm(s, ["run", "--dry-run"]),
   "triage (all)": (s) => swarm(s, ["triage"]),
+  pause: async (s) => {
+    await s.w.swarm(["resume"], { as: "maintainer" });
+    return swarm(s, ["pause"], "maintainer");
+  },
+  resume: async (s) => {
+    await s.backlog.must(["pause"], "maintainer");
+    return swarm(s, ["resume"], "maintainer");
+  },
   ...ACTIONS,
   "triage --pr": async (s) => swarm(s, ["triage", "--pr", (await s.backlog.submitted()).pr]),
   "scope --pr --since": (s) => swarm(s, ["scope", "--pr", s.push.pr, "--since", s.push.since]),
@@ -122,12 +130,4 @@ export const WORK = {
   },
   doctor: (s) => inClone(s, ["doctor"], "maintainer"),
   "init (again)": (s) => inClone(s, ["init"], "maintainer"),
-  pause: async (s) => {
-    await s.w.swarm(["resume"], { as: "maintainer" });
-    return swarm(s, ["pause"], "maintainer");
-  },
-  resume: async (s) => {
-    await s.backlog.must(["pause"], "maintainer");
-    return swarm(s, ["resume"], "maintainer");
-  },
 } satisfies Record<string, Work>;

@@ -61,7 +61,9 @@ export class Workflows {
       return status === "completed" ? triage("workflow_run", { workflow_run: { head_sha: sha } }) : undefined;
     }
     if (subject?.kind === "PullRequest") {
-      if (type === "closed") return { action: "reaper", eventName: "pull_request", event: {} };
+      // After a merge it is the close that starts the job, which looks at the same claim.
+      if (type === "closed")
+        return triage("pull_request", this.scene.world.pullEvent(subject.number, type), subject.number);
       const eventName = { pull_opened: "pull_request", pull_head: "pull_request", review: "pull_request_review" }[type];
       return eventName ? triage(eventName, this.scene.world.pullEvent(subject.number), subject.number) : undefined;
     }

@@ -1,0 +1,1 @@
+require("./main.cjs").run("triage");

@@ -122,12 +122,14 @@ export async function night(options: NightOptions): Promise<Night> {
   const people = new People(scene, setting.reviewers.includes("person"), resume);
   const pace = new Pace(world, agents, workflows);
   const trace: Trace = { history: world.history, reads: recordReads(scene), git: world.repo };
-  let [steps, hasSeenEnough] = [0, false];
+  let [steps, requests, hasSeenEnough] = [0, 0, false];
   const goesOn = () => !hasSeenEnough && !options.signal.aborted;
 
   async function step() {
     await pace.settled(++steps);
     scene.advance(STEP_MINUTES);
+    // The more memory this process holds, the longer it takes to start each git.
+    requests += world.sim.traffic.log.splice(0).length;
     if ((steps * STEP_MINUTES) % 60 !== 0) return;
     workflows.hourly();
     hasSeenEnough = options.onHour?.((steps * STEP_MINUTES) / 60, trace) ?? false;
@@ -188,7 +190,7 @@ export async function night(options: NightOptions): Promise<Night> {
     const count = (type: string) => world.history.filter((change) => change.type === type).length;
     const figures = {
       ...{ hours: Math.round((steps * STEP_MINUTES) / 60), seconds: Math.round(seconds()) },
-      ...{ requests: world.sim.traffic.log.length, agentRuns: count("agent_started"), mostAtOnce: agents.mostAtOnce },
+      ...{ requests: requests + world.sim.traffic.log.length, agentRuns: count("agent_started"), mostAtOnce: agents.mostAtOnce },
       ...{ actionRuns: workflows.runs, checkedSweeps: count("swept") },
     };
     const { injected, crashes } = scene;

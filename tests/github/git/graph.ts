@@ -1,5 +1,5 @@
 /** Questions about commits: ancestry in process, diffs and merges through git. Answers never change, so they are kept. */
-import type { Commit, ObjectStore } from "./objects.ts";
+import { TREE_MODE, type Commit, type ObjectStore, type TreeEntry } from "./objects.ts";
 
 export type FileDiff = {
   path: string;
@@ -130,13 +130,27 @@ export class Graph {
 
   /** The tree of a three-way merge, or null if it conflicts. */
   mergeTree(ours: string, theirs: string, base?: string): string | null {
-    if ((base ?? this.mergeBase(ours, theirs)) === ours) return this.store.commit(theirs).tree;
+    const ancestor = base ?? this.mergeBase(ours, theirs);
+    if (ancestor === ours) return this.store.commit(theirs).tree;
     const args = ["merge-tree", "--write-tree", ...(base ? [`--merge-base=${base}`] : []), ours, theirs];
     const key = args.join(" ");
+    const plain = !this.merges.has(key) && ancestor && this.addFiles(ancestor, ours, theirs);
+    if (plain) this.merges.set(key, plain);
     if (!this.merges.has(key)) {
       const { ok, stdout } = this.store.git(args);
       this.merges.set(key, ok ? stdout.trim() : null);
     }
     return this.merges.get(key) ?? null;
+  }
+
+  /** The merge where `theirs` only adds files at the root, under names that `ours` lacks. It spares starting git. */
+  private addFiles(ancestor: string, ours: string, theirs: string): string | undefined {
+    const { store } = this;
+    const [before, into, after] = [ancestor, ours, theirs].map((oid) => store.tree(store.commit(oid).tree));
+    const old = new Set(before.map(({ name, mode, oid }) => `${mode} ${oid} ${name}`));
+    const added = after.filter(({ name, mode, oid }) => !old.has(`${mode} ${oid} ${name}`));
+    const isFree = ({ name, mode }: TreeEntry) => mode !== TREE_MODE && !into.some((it) => it.name === name);
+    if (after.length !== before.length + added.length || !added.every(isFree)) return undefined;
+    return store.editTree(store.commit(ours).tree, Object.fromEntries(added.map((entry) => [entry.name, entry])));
   }
 }

@@ -17,6 +17,9 @@ export type GitRequest = { service: string; advertise: boolean; protocol?: strin
 const FLUSH = "0000";
 const PUSH_CAPABILITIES = "report-status delete-refs atomic ofs-delta quiet object-format=sha1";
 
+/** Version 2 of the protocol opens with capabilities alone, which are the same for every repository. */
+let greeting: Promise<Buffer> | undefined;
+
 const packet = (line: string) => (Buffer.byteLength(line) + 4).toString(16).padStart(4, "0") + line;
 const refusal = (status: number, text: string): Reply => ({
   status,
@@ -94,8 +97,10 @@ export async function serveGit(repo: Repository | undefined, token: Token | unde
     return refusal(403, `Permission to ${repo.fullName}.git denied to ${token.account.login}.`);
   }
   const push = () => (advertise ? advertisePush(repo) : receivePack(repo, token, request.body));
-  const output = isPush ? push() : await uploadPack(repo, request);
-  const needsBanner = advertise && (isPush || !protocol?.includes("version=2"));
+  const isGreeting = advertise && !isPush && protocol?.includes("version=2");
+  const fetch = () => (isGreeting ? (greeting ??= uploadPack(repo, request)) : uploadPack(repo, request));
+  const output = isPush ? push() : await fetch();
+  const needsBanner = advertise && !isGreeting;
   return {
     status: 200,
     body: Buffer.concat([Buffer.from(needsBanner ? packet(`# service=${service}\n`) + FLUSH : ""), output]),

@@ -13,8 +13,10 @@ import {
 } from "graphql";
 import { isOid } from "../git/objects.ts";
 
-const MAX_CACHED_DOCUMENTS = 500;
+const MAX_CACHED_DOCUMENTS = 200;
 const documents = new Map<string, Prepared>();
+/** Validation is slow, and holds for every document that differs from a valid one only in its ids and small numbers. */
+const validShapes = new Set<string>();
 let schema: GraphQLSchema | undefined;
 
 export type Prepared = { document?: DocumentNode; errors: readonly GraphQLError[] };
@@ -40,7 +42,10 @@ export function githubSchema(): GraphQLSchema {
 function parseAndValidate(query: string): Prepared {
   try {
     const document = parse(query);
-    return { document, errors: validate(githubSchema(), document) };
+    const shape = query.replace(/"[0-9a-f]{40}"|(?<!\d)\d{1,9}(?!\d)/g, (found) => (found[0] === '"' ? "OID" : "0"));
+    const errors = validShapes.has(shape) ? [] : validate(githubSchema(), document);
+    if (errors.length === 0) validShapes.add(shape);
+    return { document, errors };
   } catch (error) {
     if (error instanceof GraphQLError) return { errors: [error] };
     throw error;
@@ -48,7 +53,7 @@ function parseAndValidate(query: string): Prepared {
 }
 
 export function prepare(query: string): Prepared {
-  if (documents.size > MAX_CACHED_DOCUMENTS) documents.clear();
+  for (const cache of [documents, validShapes]) if (cache.size > MAX_CACHED_DOCUMENTS) cache.clear();
   const prepared = documents.get(query) ?? parseAndValidate(query);
   documents.set(query, prepared);
   return prepared;

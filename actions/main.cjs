@@ -23,22 +23,30 @@ function load(path) {
   }
 }
 
+const PARSERS = `${__dirname}/syntax.cjs`;
+
+/** The parsers' module, which is loaded at the first call. */
+function parsers() {
+  const loaded = require.cache[require.resolve(PARSERS)];
+  if (loaded) return loaded.exports;
+  setFlagsFromString(`--wasm-tiering-budget=${PARSERS_TIERING_BUDGET}`);
+  return load(PARSERS);
+}
+
 /**
- * Whether two versions of a file mean the same. The parsers are loaded at the first call.
+ * Whether two versions of a file mean the same.
  * @param {string} path
  * @param {Uint8Array} before
  * @param {Uint8Array} after
  * @returns {boolean}
  */
 function equivalent(path, before, after) {
-  const bindings = require.resolve(`${__dirname}/syntax.cjs`);
-  if (!require.cache[bindings]) setFlagsFromString(`--wasm-tiering-budget=${PARSERS_TIERING_BUDGET}`);
-  const parsers = load(bindings);
+  const bindings = parsers();
   try {
-    return parsers.equivalent(path, before, after);
+    return bindings.equivalent(path, before, after);
   } catch {
     // A trap leaves the instance in an unknown state, so the next call gets a new one. In doubt, a change is material.
-    delete require.cache[bindings];
+    delete require.cache[require.resolve(PARSERS)];
     return false;
   }
 }
@@ -47,6 +55,8 @@ function equivalent(path, before, after) {
 const host = {
   send,
   equivalent,
+  /** @param {string} markdown */
+  unquotedHtml: (markdown) => parsers().unquotedHtml(markdown),
   /** @param {string} name */
   env: (name) => process.env[name],
   /** @param {string} path */

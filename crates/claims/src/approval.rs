@@ -1,6 +1,5 @@
 //! A maintainer's approval of an issue's exact title and body.
 
-use pulldown_cmark::{Event, Options, Parser, Tag, TagEnd};
 use serde::{Deserialize, Serialize};
 use swarm_model::{Comment, Issue, Reason, Repository, marker, text};
 
@@ -55,7 +54,7 @@ fn judge(repo: &Repository, comment: &Comment, hash: &str) -> Approval {
     if !comment.author.as_ref().is_some_and(|author| repo.is_approver(author)) {
         return Approval::NotAnApprover;
     }
-    let hashes = hashes_outside_quotes_and_code(&text::unix_lines(&comment.body));
+    let hashes = hashes_outside_quotes_and_code(&text::unix_lines(&comment.body), repo.parsers.unquoted_html);
     if hashes.is_empty() {
         Approval::Quoted
     } else if comment.edited_by_other {
@@ -67,18 +66,11 @@ fn judge(repo: &Repository, comment: &Comment, hash: &str) -> Approval {
     }
 }
 
-fn hashes_outside_quotes_and_code(body: &str) -> Vec<String> {
-    // Markdown's own code never comes out as HTML, and its quotes are counted here.
-    let mut html = String::new();
-    let mut quotes = 0_u32;
-    for event in Parser::new_ext(body.trim_start_matches('\u{feff}'), Options::empty()) {
-        match event {
-            Event::Start(Tag::BlockQuote(_)) => quotes += 1,
-            Event::End(TagEnd::BlockQuote(_)) => quotes -= 1,
-            Event::Html(piece) | Event::InlineHtml(piece) if quotes == 0 => html.push_str(&piece),
-            _ => {}
-        }
-    }
+fn hashes_outside_quotes_and_code(body: &str, unquoted_html: fn(&str) -> String) -> Vec<String> {
+    let body = body.trim_start_matches('\u{feff}');
+    // As `swarm approve` writes it, the only marker comes first, where nothing can have opened a quote or code.
+    let is_plain = body.starts_with("<!-- swarm-approve ") && body.matches("swarm-approve").count() == 1;
+    let html = if is_plain { body.into() } else { unquoted_html(body) };
     // HTML has quotes and code of its own.
     let mut hashes = Vec::new();
     let mut depth = 0_u32;
@@ -103,7 +95,7 @@ mod tests {
     const MARKER: &str = r#"<!-- swarm-approve {"version":1,"scope_sha256":"ab"} -->"#;
 
     fn found(template: &str) -> bool {
-        hashes_outside_quotes_and_code(&template.replace('M', MARKER)) == ["ab"]
+        hashes_outside_quotes_and_code(&template.replace('M', MARKER), swarm_syntax::unquoted_html) == ["ab"]
     }
 
     #[test]
@@ -130,6 +122,7 @@ mod tests {
             "<BLOCKQUOTE>\n\nM\n\n</BLOCKQUOTE>",
             "see <code>M</code>",
             "a \\M",
+            "<!-- swarm-approve {} -->\n\n> M",
         ];
         for template in templates {
             assert!(!found(template), "{template:?}");

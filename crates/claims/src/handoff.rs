@@ -1,14 +1,14 @@
 //! Handing an issue to a person: the `agent:human` label, and one comment with the cause and the next step.
 
 use serde::{Deserialize, Serialize};
-use swarm_model::{Case, Comment, Generation, Handoff, Issue, Repository, Timestamp, marker, text};
+use swarm_model::{Case, Comment, Generation, Handoff, Issue, Repository, Timestamp, labels, marker, text};
 
 use crate::intake;
 
 const KIND: &str = "handoff";
 
 /// One hand-off: the same cause after more work, or after a resume, is another.
-#[derive(PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(PartialEq, Eq, Hash, Serialize, Deserialize)]
 struct Occasion {
     code: String,
     generation: Generation,
@@ -46,23 +46,23 @@ pub fn is_announced(repo: &Repository, case: &Case, handoff: &Handoff) -> bool {
 
 /// The comments that announce a hand-off a second time, as two triages at once can.
 pub fn repeats<'a>(repo: &'a Repository, issue: &'a Issue) -> Vec<&'a Comment> {
-    let mut seen = std::collections::BTreeSet::new();
+    let mut seen = std::collections::HashSet::new();
     announcements(repo, issue).filter_map(|(comment, occasion)| (!seen.insert(occasion)).then_some(comment)).collect()
 }
 
-/// The newest hand-off that the issue's comments announce, as plain text again.
-pub fn last_announced(repo: &Repository, issue: &Issue) -> Option<Handoff> {
-    let (comment, occasion) = announcements(repo, issue).last()?;
-    let body = text::unix_lines(&comment.body);
-    let (message, next) = body.split_once(LEAD)?.1.split_once(".\n\n")?;
-    Some(Handoff::new(&occasion.code, plain(message), plain(next)))
+/// Why an issue that is labelled `agent:human` needs a person: the newest hand-off that its comments announce, if any.
+pub fn of_labelled(repo: &Repository, issue: &Issue) -> Handoff {
+    let announced = announcements(repo, issue).last().and_then(|(comment, occasion)| {
+        let body = text::unix_lines(&comment.body);
+        let (message, next) = body.split_once(LEAD)?.1.split_once(".\n\n")?;
+        Some(Handoff::new(&occasion.code, text::from_prose(message), text::from_prose(next)))
+    });
+    announced.unwrap_or_else(|| unexplained(issue))
 }
 
-fn plain(markdown: &str) -> String {
-    let pieces = pulldown_cmark::Parser::new(markdown).filter_map(|event| match event {
-        pulldown_cmark::Event::Text(text) => Some(text.into_string()),
-        pulldown_cmark::Event::Code(code) => Some(format!("`{code}`")),
-        _ => None,
-    });
-    pieces.collect()
+/// All that the label alone says.
+pub fn unexplained(issue: &Issue) -> Handoff {
+    let number = issue.number;
+    let next = format!("Settle what it needs, then run `swarm resume {number}`.");
+    Handoff::new("handed_off", format!("#{number} is labelled `{}`", labels::HUMAN), next)
 }

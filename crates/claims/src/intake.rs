@@ -3,6 +3,7 @@
 use swarm_model::{BlockerState, Case, Exit, Generation, Issue, PrState, Reason, Repository, State, Stop, labels};
 
 use crate::approval::{self, Approval};
+use crate::handoff;
 
 /// May a new build start? This needs no refs, so the queue can ask it of a whole listing.
 pub fn check_ready(repo: &Repository, issue: &Issue) -> Result<(), Reason> {
@@ -21,12 +22,10 @@ pub fn check_ready(repo: &Repository, issue: &Issue) -> Result<(), Reason> {
 
 /// May any run start? `claimant` is the login that claimed it earlier, if one did.
 pub fn check_workable(repo: &Repository, issue: &Issue, claimant: Option<&str>) -> Result<(), Reason> {
-    let number = issue.number;
     check_open(issue)?;
     check_running(repo)?;
     if issue.labels.has(labels::HUMAN) {
-        let next = format!("Settle what it needs, then run `swarm resume {number}`.");
-        return Err(Reason::new("handed_off", format!("#{number} is labelled `{}`", labels::HUMAN), next));
+        return Err(handoff::unexplained(issue));
     }
     check_unblocked(issue)?;
     check_unassigned(issue, &[Some(repo.viewer.login.as_str()), claimant])?;

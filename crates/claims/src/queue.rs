@@ -1,14 +1,14 @@
 //! Which ready issue comes next.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{HashMap, HashSet};
 
-use swarm_model::{BlockerState, InsertAll, Issue, IssueNumber, Reason, Repository};
+use swarm_model::{BlockerState, Issue, IssueNumber, Reason, Repository, SortOn};
 
 use crate::intake;
 
 /// Sorts by priority, then age.
 pub fn sort(issues: &mut [Issue]) {
-    issues.sort_unstable_by_key(|issue| (issue.labels.priority(), issue.created_at, issue.number));
+    issues.sort_on(|issue| (issue.labels.priority(), issue.created_at, issue.number));
 }
 
 /// For each issue, in the same order, why it cannot be claimed now.
@@ -26,9 +26,9 @@ pub fn obstacles(repo: &Repository, issues: &[Issue]) -> Vec<Option<Reason>> {
 }
 
 /// The issues that are in a circle of blockers, or wait on one: those left after peeling off all that can finish.
-fn deadlocked(issues: &[Issue]) -> BTreeSet<IssueNumber> {
-    let mut waits_on: BTreeMap<IssueNumber, usize> = issues.iter().map(|issue| (issue.number, 0)).insert_all();
-    let mut blocks: BTreeMap<IssueNumber, Vec<IssueNumber>> = BTreeMap::new();
+fn deadlocked(issues: &[Issue]) -> HashSet<IssueNumber> {
+    let mut waits_on: HashMap<IssueNumber, usize> = issues.iter().map(|issue| (issue.number, 0)).collect();
+    let mut blocks: HashMap<IssueNumber, Vec<IssueNumber>> = HashMap::new();
     for issue in issues {
         for blocker in issue.blockers.iter().filter(|it| it.state == BlockerState::Open && it.repository.is_none()) {
             if waits_on.contains_key(&blocker.number) {
@@ -47,7 +47,7 @@ fn deadlocked(issues: &[Issue]) -> BTreeSet<IssueNumber> {
             }
         }
     }
-    waits_on.into_iter().filter(|(_, count)| *count > 0).map(|(number, _)| number).insert_all()
+    waits_on.into_iter().filter(|(_, count)| *count > 0).map(|(number, _)| number).collect()
 }
 
 #[cfg(test)]

@@ -3,7 +3,7 @@
 use swarm_model::refs::{self, RefUpdate};
 use swarm_model::{
     AgentName, Ask, Case, Counters, Event, Exit, Generation, Handoff, PrNumber, PrState, Purpose, Reason, Record,
-    Repository, Resumed, Run, Sha, State, Stop, Timestamp, caps, labels, text,
+    Repository, Resumed, Run, Sha, State, Stop, Timestamp, caps, distinct, labels, text,
 };
 
 use crate::approval::{self, Approval};
@@ -92,7 +92,7 @@ impl Transition {
         let generation = Generation(record.generation.0.saturating_add(1));
         (record.state, record.generation, record.purpose) = (State::Working, generation, purpose);
         record.agent = Some(agent.clone());
-        record.agents.insert(agent.clone());
+        record.agents = distinct(record.agents.iter().chain([agent]).cloned());
         record.login = Some(repo.viewer.login.clone());
         record.scope_sha256 = Some(case.issue.scope_hash());
         let (agent, from) = (agent.clone(), from.clone());
@@ -118,7 +118,7 @@ impl Transition {
 }
 
 /// The code of the hand-off for a branch that could not be archived. Sweeps leave such a branch alone.
-pub const BRANCH_KEPT: &str = "branch_kept";
+const BRANCH_KEPT: &str = "branch_kept";
 
 /// Whether the branch is one that GitHub would not archive.
 pub fn is_kept(case: &Case) -> bool {
@@ -325,7 +325,7 @@ fn end_run(repo: &Repository, case: &Case, event: Event, ending: &Ending, now: T
 pub fn finish(repo: &Repository, case: &Case, now: Timestamp) -> Option<Transition> {
     let (number, ended) = (case.number(), case.ended_pr());
     let over = ended.is_some() || (!case.issue.open && case.open_pr().is_none());
-    if !over || !(case.is_live() || case.is_orphan()) {
+    if !over || is_kept(case) || !(case.is_live() || case.is_orphan()) {
         return None;
     }
     let merged = ended.filter(|pr| pr.state == PrState::Merged);

@@ -5,7 +5,7 @@ use std::process::Stdio;
 use swarm_git::{Git, Remote, RemoteUrl};
 use swarm_github::GitHub;
 use swarm_github::http::{Endpoints, Token, native};
-use swarm_model::{RepoName, Repository, Stop};
+use swarm_model::{Parsers, RepoName, Repository, Stop};
 use swarm_ops::{Rendered, Report, Swarm};
 use tokio::sync::OnceCell;
 
@@ -66,8 +66,9 @@ impl Context {
         let mut seed = [0; 8];
         getrandom::getrandom(&mut seed)
             .map_err(|error| Stop::failed("runtime", format!("no randomness: {error}"), ""))?;
-        let github = GitHub { client: native::client(endpoints, token).on_wait(output::note), repo };
-        Ok(Swarm::new(github, self.dry_run, u64::from_le_bytes(seed), Box::new(swarm_syntax::equivalent)))
+        let parsers = Parsers { equivalent: swarm_syntax::equivalent, unquoted_html: swarm_syntax::unquoted_html };
+        let github = GitHub { client: native::client(endpoints, token).on_wait(output::note), repo, parsers };
+        Ok(Swarm::new(github, self.dry_run, u64::from_le_bytes(seed)))
     }
 
     async fn remotes(&self) -> Result<&[RemoteUrl], Stop> {

@@ -54,19 +54,8 @@ impl Writer for Pusher<'_> {
 
 impl Pusher<'_> {
     /// Moves the work branch to `head`. `project` and `case` are a fresh read, and are kept in step.
+    /// `own` is a tip that the caller pushed itself, and so may rewrite without having had it checked out.
     pub async fn push(
-        &self,
-        swarm: &Swarm,
-        project: &mut Project,
-        case: &mut Case,
-        hold: Hold,
-        head: &Sha,
-    ) -> Result<PushReport, Stop> {
-        self.push_over(swarm, project, case, hold, head, None).await
-    }
-
-    /// The same for a caller that pushed `own` itself, and so may rewrite it without having had it checked out.
-    pub async fn push_over(
         &self,
         swarm: &Swarm,
         project: &mut Project,

@@ -1,6 +1,6 @@
 //! What commits change. Only plumbing is used, so that the user's diff settings cannot alter a count.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, HashMap};
 
 use swarm_model::Sha;
 use swarm_model::diff::{Blobs, ChangedFile, Corners, Diff, Entry, MAX_BLOB_BYTES, PushTrees, Tree};
@@ -69,7 +69,7 @@ impl Git {
     }
 
     /// Those of `ids` that are text, and not too large to compare.
-    pub async fn blobs(&self, ids: &BTreeSet<Sha>) -> Result<Blobs> {
+    pub async fn blobs(&self, ids: &[Sha]) -> Result<Blobs> {
         let names = ids.iter().map(|id| format!("{id}\n")).collect::<String>();
         let sizes = self.command(["cat-file", "--batch-check=%(objectname) %(objectsize)"]).stdin(names).text().await?;
         let mut small = Vec::new();
@@ -85,7 +85,7 @@ impl Git {
     }
 
     /// The contents of those of `paths` that are files at `commit`.
-    pub async fn files_at(&self, commit: &Sha, paths: &BTreeSet<String>) -> Result<BTreeMap<String, Vec<u8>>> {
+    pub async fn files_at(&self, commit: &Sha, paths: &[String]) -> Result<HashMap<String, Vec<u8>>> {
         // Names are sent one to a line, so a path with a line break cannot be asked for.
         let paths: Vec<_> = paths.iter().filter(|path| !path.contains('\n')).collect();
         let contents = self.read_objects(paths.iter().map(|path| format!("{commit}:{path}")).collect()).await?;

@@ -1,13 +1,13 @@
 //! The issues that no worker has: those that are ready, those that wait for a person, and those just merged.
 
-use futures_util::future::{try_join, try_join_all};
+use futures_util::future::try_join;
 use serde::Serialize;
 use serde_json::{Value, json};
-use swarm_model::{Issue, IssueNumber, PrNumber, Repository, Stop, Timestamp, labels, refs};
+use swarm_model::{Issue, IssueNumber, PrNumber, Repository, SortOn, Stop, Timestamp, labels, refs};
 
-use crate::GitHub;
 use crate::issues::{labelled_list, selection};
 use crate::query::{Field, List, items, read, take};
+use crate::{GitHub, try_all};
 
 /// How much of a long list is read.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -67,7 +67,7 @@ impl GitHub {
             Depth::FirstPage => read(take(&mut page, "nodes"))?,
             Depth::Everything => self.pages(json!(repo.id), page, list).await?,
         };
-        try_join_all(nodes.into_iter().map(|node| self.read_issue(node))).await
+        try_all(nodes.into_iter().map(|node| self.read_issue(node))).await
     }
 }
 
@@ -79,6 +79,6 @@ fn merged_work(nodes: &Value) -> Result<Vec<MergedWork>, Stop> {
             merged.push(MergedWork { issue, pr, title, merged_at: read(node["mergedAt"].clone())? });
         }
     }
-    merged.sort_by_key(|it| std::cmp::Reverse((it.merged_at, it.pr)));
+    merged.sort_on(|it| std::cmp::Reverse((it.merged_at, it.pr)));
     Ok(merged)
 }

@@ -2,7 +2,7 @@
 
 use serde::Deserialize;
 use serde_json::Value;
-use swarm_model::{IssueNumber, PrNumber, Record, Repository, Sha, Stop, Timestamp};
+use swarm_model::{IssueNumber, PrNumber, Record, Repository, Sha, SortOn, Stop, Timestamp};
 
 use crate::query::{Batch, Field, items, read, take};
 use crate::{GitHub, ledger};
@@ -23,7 +23,7 @@ impl GitHub {
         let field = Field { alias: "merged".into(), selection: selection.into() };
         let (repo, mut values) = self.repository_with("Merged", &[field], "").await?;
         let mut merged: Vec<MergedPull> = read(take(&mut values.pop().unwrap_or_default(), "nodes"))?;
-        merged.sort_by_key(|pull| std::cmp::Reverse((pull.merged_at, pull.number)));
+        merged.sort_on(|pull| std::cmp::Reverse((pull.merged_at, pull.number)));
         Ok((repo, merged))
     }
 

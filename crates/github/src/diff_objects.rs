@@ -1,16 +1,15 @@
 //! Git objects in bulk: entries by path and contents by id, many to a request.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{HashMap, HashSet};
 
-use futures_util::future::try_join_all;
 use serde::Deserialize;
 use serde_json::{Value, json};
 use sha1::{Digest, Sha1};
 use swarm_model::diff::{Blobs, Entry, MAX_BLOB_BYTES, Tree, join_path, split_path};
-use swarm_model::{InsertAll, Sha, Stop};
+use swarm_model::{Sha, Stop, distinct};
 
 use crate::query::{REPOSITORY, part, read};
-use crate::{GitHub, unexpected};
+use crate::{GitHub, try_all, unexpected};
 
 /// Enough for four versions of 50 files, and few enough for GitHub's ten seconds.
 const OBJECTS_PER_QUERY: usize = 200;
@@ -54,17 +53,17 @@ impl GitHub {
             let mut answer = self.select(name, &body, &variables).await?;
             aliases.iter().map(|alias| part(&mut answer, &["repository", alias])).collect::<Result<Vec<_>, _>>()
         };
-        Ok(try_join_all(expressions.chunks(OBJECTS_PER_QUERY).map(query)).await?.into_iter().flatten().collect())
+        Ok(try_all(expressions.chunks(OBJECTS_PER_QUERY).map(query)).await?.into_iter().flatten().collect())
     }
 
     /// Each commit's entries at `paths`. Whole directories are listed, since there are fewer of them than of files.
-    pub(crate) async fn entries(&self, commits: &[&Sha], paths: &BTreeSet<&str>) -> Result<BTreeMap<Sha, Tree>, Stop> {
-        let directories: BTreeSet<_> = paths.iter().map(|path| split_path(path).0).insert_all();
+    pub(crate) async fn entries(&self, commits: &[&Sha], paths: &HashSet<&str>) -> Result<HashMap<Sha, Tree>, Stop> {
+        let directories = distinct(paths.iter().map(|path| split_path(path).0));
         let places: Vec<_> =
             commits.iter().flat_map(|commit| directories.iter().map(move |directory| (*commit, *directory))).collect();
         let expressions: Vec<_> = places.iter().map(|(commit, directory)| format!("{commit}:{directory}")).collect();
         let listings = self.objects("Entries", &expressions, "__typename ...on Tree{entries{name mode oid}}").await?;
-        let mut trees: BTreeMap<_, _> = commits.iter().map(|commit| ((*commit).clone(), Tree::new())).insert_all();
+        let mut trees: HashMap<_, _> = commits.iter().map(|commit| ((*commit).clone(), Tree::new())).collect();
         for ((commit, directory), mut listing) in places.into_iter().zip(listings) {
             if listing["__typename"] != "Tree" {
                 continue;
@@ -77,7 +76,7 @@ impl GitHub {
     }
 
     /// Those of `ids` that are text and not too large to compare, each checked against its id.
-    pub async fn blobs(&self, ids: &BTreeSet<Sha>) -> Result<Blobs, Stop> {
+    pub async fn blobs(&self, ids: &[Sha]) -> Result<Blobs, Stop> {
         let expressions: Vec<_> = ids.iter().map(Sha::to_string).collect();
         let (mut blobs, mut inexact) = (Blobs::new(), Vec::new());
         for (id, found) in ids.iter().zip(self.objects("Blobs", &expressions, BLOB).await?) {
@@ -89,16 +88,16 @@ impl GitHub {
             }
         }
         inexact.truncate(MAX_DOWNLOADS);
-        let contents = try_join_all(inexact.iter().map(|id| self.download(id))).await?;
+        let contents = try_all(inexact.iter().map(|id| self.download(id))).await?;
         blobs.extend(inexact.into_iter().cloned().zip(contents));
         blobs.retain(|_, content| !content.contains(&0));
         Ok(blobs)
     }
 
     /// The contents of those of `paths` that are text files at `commit`.
-    pub async fn files_at(&self, commit: &Sha, paths: &BTreeSet<String>) -> Result<BTreeMap<String, Vec<u8>>, Stop> {
+    pub async fn files_at(&self, commit: &Sha, paths: &[String]) -> Result<HashMap<String, Vec<u8>>, Stop> {
         let expressions: Vec<_> = paths.iter().map(|path| format!("{commit}:{path}")).collect();
-        let mut files = BTreeMap::new();
+        let mut files = HashMap::new();
         for (path, found) in paths.iter().zip(self.objects("Files", &expressions, BLOB).await?) {
             if found["text"].is_string() {
                 let Blob { oid, text, is_truncated, .. } = read(found)?;

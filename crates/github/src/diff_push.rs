@@ -1,13 +1,13 @@
 //! What a pull request's heads change, read so that a list cut short is never taken for the whole.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::HashMap;
 
-use futures_util::future::{try_join, try_join_all};
+use futures_util::future::try_join;
 use serde::Deserialize;
 use swarm_model::diff::{ChangedFile, Corners, Entry, PushTrees, Tree};
-use swarm_model::{InsertAll, Sha, Stop};
+use swarm_model::{Sha, Stop, distinct};
 
-use crate::{GitHub, unexpected};
+use crate::{GitHub, try_all, unexpected};
 
 /// A comparison lists no more files than this, and does not say when there were more.
 pub(crate) const MAX_COMPARED_FILES: usize = 300;
@@ -81,11 +81,11 @@ impl GitHub {
         };
         let corners =
             Corners { old_base: &old.merge_base, old_head: &old.head, new_base: &new.merge_base, new_head: &new.head };
-        let commits: Vec<_> = corners.each().into_iter().copied().insert_all::<BTreeSet<_>>().into_iter().collect();
-        let arrange = |trees: BTreeMap<Sha, Tree>| corners.map(|commit| trees.get(commit).cloned().unwrap_or_default());
+        let commits = distinct(corners.each().into_iter().copied());
+        let arrange = |trees: HashMap<Sha, Tree>| corners.map(|commit| trees.get(commit).cloned().unwrap_or_default());
 
         if let (Some(old_files), Some(new_files)) = (&old.files, &new.files) {
-            let paths = old_files.iter().chain(new_files).flat_map(ChangedFile::paths).insert_all();
+            let paths = old_files.iter().chain(new_files).flat_map(ChangedFile::paths).collect();
             let trees = arrange(self.entries(&commits, &paths).await?);
             // A name that does not survive the trip as text would look absent, and so unchanged, everywhere.
             let shows = |files: &[ChangedFile], base: &Tree, head: &Tree| {
@@ -97,9 +97,9 @@ impl GitHub {
             }
             return Ok(PushTrees::Unknown("GitHub's list of changed files does not match its trees".into()));
         }
-        let whole = try_join_all(commits.iter().map(|commit| self.whole_tree(commit))).await?;
+        let whole = try_all(commits.iter().map(|commit| self.whole_tree(commit))).await?;
         Ok(match whole.into_iter().collect::<Option<Vec<_>>>() {
-            Some(trees) => PushTrees::Known(arrange(commits.into_iter().cloned().zip(trees).insert_all())),
+            Some(trees) => PushTrees::Known(arrange(commits.into_iter().cloned().zip(trees).collect())),
             None => PushTrees::Unknown("there are more files than GitHub will list".into()),
         })
     }

@@ -101,7 +101,7 @@ impl GitHub {
         let deletes: Vec<bool> = mutations.iter().map(|(name, _)| *name == "deleteIssueComment").collect();
         let (mut declared, mut fields, mut variables) = (Vec::new(), String::new(), Map::new());
         for (index, (name, input)) in mutations.into_iter().enumerate() {
-            declared.push(format!("$m{index}:{}{}Input!", name[..1].to_uppercase(), &name[1..]));
+            declared.push(format!("$m{index}:{}{}Input!", name[..1].to_ascii_uppercase(), &name[1..]));
             fields += &format!("m{index}:{name}(input:$m{index}){{clientMutationId}} ");
             variables.insert(format!("m{index}"), input);
         }

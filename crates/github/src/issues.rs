@@ -1,14 +1,14 @@
 //! Issues, alone or with their refs.
 
-use futures_util::future::{join_all, try_join, try_join_all};
+use futures_util::future::try_join;
 use serde_json::{Value, json};
 use swarm_model::{
-    Blocker, BlockerState, Case, Issue, IssueNumber, Labels, PrSummary, PullRequest, Record, Repository, Sha, Stop,
-    refs,
+    Blocker, BlockerState, Case, Issue, IssueNumber, Labels, PrSummary, PullRequest, Record, Repository, Sha, SortOn,
+    Stop, refs,
 };
 
 use crate::query::{Batch, Field, List, actor, comment, comment_list, items, read, sha, take};
-use crate::{GitHub, ledger};
+use crate::{GitHub, all, ledger, try_all};
 
 /// An issue found by one of its labels.
 #[derive(Clone, Debug)]
@@ -122,7 +122,7 @@ impl GitHub {
         let read = async |((number, tip), values): (&(_, Option<Sha>), Result<_, _>)| {
             self.read_case(repo, *number, values?, tip.clone()).await
         };
-        join_all(wanted.iter().zip(values).map(read)).await
+        all(wanted.iter().zip(values).map(read)).await
     }
 
     async fn read_case(
@@ -153,7 +153,7 @@ impl GitHub {
                 });
             }
         }
-        summaries.sort_unstable_by_key(|pr| pr.number);
+        summaries.sort_on(|pr| pr.number);
         Ok(Case {
             issue: self.read_issue(issue).await?,
             record: if ledger.is_some() { ledger::record(number, &commit)? } else { Record::blank(number) },
@@ -199,7 +199,7 @@ impl GitHub {
     /// The repository, and every open issue that has any of `labels`: a request for each hundred.
     pub async fn labelled(&self, labels: &[&str]) -> Result<(Repository, Vec<Issue>), Stop> {
         let (mut repo, nodes) = self.listing(&labelled_list(labels, "OPEN", selection())).await?;
-        let issues = try_join_all(nodes.into_iter().map(|node| self.read_issue(node))).await?;
+        let issues = try_all(nodes.into_iter().map(|node| self.read_issue(node))).await?;
         self.learn_roles(&mut repo, issues.iter().flat_map(|issue| &issue.comments).collect()).await?;
         Ok((repo, issues))
     }

@@ -19,6 +19,7 @@ mod refs;
 mod repository;
 mod reviews;
 mod setup;
+mod together;
 mod workflows;
 
 pub use backlog::{Backlog, Depth, MergedWork};
@@ -33,7 +34,8 @@ pub use pulls::Head;
 pub use pulse::{Changes, Listed, Pulse};
 pub use refs::Written;
 pub use setup::{Permission, RecentPull, Setup};
-use swarm_model::{Exit, RepoName, Stop, Timestamp};
+use swarm_model::{Exit, Parsers, RepoName, Stop, Timestamp};
+pub use together::{all, try_all};
 pub use workflows::{Runs, WorkflowRun};
 
 use crate::http::Client;
@@ -42,6 +44,7 @@ use crate::http::Client;
 pub struct GitHub {
     pub client: Client,
     pub repo: RepoName,
+    pub parsers: Parsers,
 }
 
 impl GitHub {
@@ -77,11 +80,8 @@ impl From<http::Error> for Stop {
             error if error.has_kind("UNPROCESSABLE") => (Exit::Failed, "unprocessable"),
             _ => (Exit::Failed, "github"),
         };
-        let next = error.hint().map_or_else(String::new, |hint| {
-            let mut letters = hint.chars();
-            letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).chain(['.']).collect()
-        });
-        Self::new(exit, code, error.to_string(), next)
+        let next = error.hint().map_or_else(String::new, |hint| format!("{}{}.", hint[..1].to_ascii_uppercase(), &hint[1..]));
+Self::new(exit, code, error.to_string(), next)
     }
 }
 

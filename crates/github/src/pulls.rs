@@ -1,6 +1,5 @@
 //! Pull requests, with everything that the gate is decided from.
 
-use futures_util::future::join_all;
 use serde_json::{Value, json};
 use swarm_model::{
     GATE, InlineComment, PrNumber, PrState, PullRequest, Repository, Review, ReviewState, Sha, Stop, refs,
@@ -11,7 +10,7 @@ use crate::query::{
     AUTHORSHIP, Batch, Field, List, REPOSITORY, actor, comment, comment_list, edited_by_other, items, part, read, sha,
     take,
 };
-use crate::{GitHub, unexpected};
+use crate::{GitHub, all, unexpected};
 
 /// GitHub lists no more of a pull request's files than this.
 const MAX_LISTED_FILES: usize = 3000;
@@ -87,7 +86,7 @@ impl GitHub {
         let fields: Vec<_> = numbers.iter().map(|number| field(*number, "...PullFacts")).collect();
         let values = self.batch(&Batch { name: "Pulls", size: 25, fragment: &self.pull_fragment() }, &fields).await;
         let read = async |(number, values): (&PrNumber, Result<_, _>)| self.read_pull(*number, values?).await;
-        join_all(numbers.iter().zip(values).map(read)).await
+        all(numbers.iter().zip(values).map(read)).await
     }
 
     /// Asks again whether each can merge. One that cannot be read, or whose head has moved, keeps its old answer.

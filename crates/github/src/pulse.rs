@@ -2,14 +2,14 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use futures_util::future::{join, join_all};
+use futures_util::future::join;
 use serde::Deserialize;
 use serde_json::Value;
 use swarm_model::{GATE, Generation, Issue, IssueNumber, Labels, Sha, Span, Stop, Timestamp, refs};
 
-use crate::GitHub;
 use crate::http::encode;
 use crate::query::{items, read};
+use crate::{GitHub, all};
 
 /// How many of the most recently updated issues are watched. If all of them change at once, so may others have.
 const WATCHED: usize = 50;
@@ -90,7 +90,7 @@ impl GitHub {
             self.client.get_if_changed::<Vec<Value>>(&live, &mut pulse.live_etag),
         );
         let probes = commits.iter().map(|commit| self.probe(commit, before.checks.get(commit).cloned()));
-        let ((listed, live), probes) = join(lists, join_all(probes)).await;
+        let ((listed, live), probes) = join(lists, all(probes)).await;
 
         if let Some(listed) = listed? {
             pulse.listed = listed.into_iter().map(read_listed).collect::<Result<_, _>>()?;

@@ -3,14 +3,14 @@
 use std::cell::Cell;
 
 use futures_util::FutureExt;
-use futures_util::future::{LocalBoxFuture, join_all};
+use futures_util::future::LocalBoxFuture;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 use swarm_model::{Actor, Comment, Sha, Stop, Timestamp};
 
 use crate::http::{Answer, Error, GraphqlError};
-use crate::{GitHub, unexpected};
+use crate::{GitHub, all, unexpected};
 
 /// Opens a selection on this repository.
 pub(crate) const REPOSITORY: &str = "repository(owner:$owner,name:$name)";
@@ -48,7 +48,8 @@ impl GitHub {
         let repository = [("owner", "String!", json!(self.repo.owner)), ("name", "String!", json!(self.repo.name))];
         let used = repository.iter().filter(|_| body.contains(REPOSITORY)).chain(extra);
         let declared: Vec<String> = used.clone().map(|(name, kind, _)| format!("${name}:{kind}")).collect();
-        let variables: Value = used.map(|(name, _, value)| (name.to_owned(), value.clone())).collect();
+        let mut variables = json!({});
+used.for_each(|(name, _, value)| variables[name] = value.clone());
         let document = format!("query {name}({}){body}", declared.join(","));
         let answer = self.client.query(&document, variables.clone()).await?;
         let is_passing = |error: &GraphqlError| !matches!(error.kind.as_deref(), Some("NOT_FOUND" | "FORBIDDEN"));
@@ -95,7 +96,7 @@ impl GitHub {
     pub(crate) async fn batch(&self, batch: &Batch<'_>, items: &[Vec<Field>]) -> Vec<Result<Vec<Value>, Stop>> {
         let splits = Cell::new(MAX_SPLITS);
         let chunks = items.chunks(batch.size).map(|chunk| self.read_or_split(batch, chunk, &splits));
-        join_all(chunks).await.into_iter().flatten().collect()
+        all(chunks).await.into_iter().flatten().collect()
     }
 
     fn read_or_split<'a>(
@@ -117,7 +118,7 @@ impl GitHub {
             }
             splits.set(splits.get() - 2);
             let halves = items.chunks(items.len().div_ceil(2)).map(|half| self.read_or_split(batch, half, splits));
-            join_all(halves).await.into_iter().flatten().collect()
+            all(halves).await.into_iter().flatten().collect()
         }
         .boxed_local()
     }

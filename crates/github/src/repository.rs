@@ -1,16 +1,17 @@
 //! The repository as a whole: its configuration, default branch, and who holds which role.
 
-use std::collections::BTreeSet;
+use std::collections::HashSet;
 
-use futures_util::future::try_join_all;
 use serde_json::Value;
 use swarm_model::config::{self, ConfigError};
-use swarm_model::{Comment, Config, DefaultBranch, InsertAll, MergeMethod, PrNumber, Repository, Role, Stop, labels};
+use swarm_model::{
+    Comment, Config, DefaultBranch, MergeMethod, PrNumber, Repository, Role, SortOn, Stop, distinct, labels,
+};
 
 use crate::branch::{checks_selection, rules_selection};
 use crate::http::{Answer, encode};
 use crate::query::{Field, REPOSITORY, actor, fields, items, part, read, take, values};
-use crate::{GitHub, issues, unexpected};
+use crate::{GitHub, issues, try_all, unexpected};
 
 /// Anybody can post a marker, and each look-up is a request. The markers of later strangers count for nothing.
 const MAX_STRANGERS: usize = 3;
@@ -70,6 +71,7 @@ impl GitHub {
         // An App has none, and somebody who cannot push is not shown the collaborators.
         let own_role = read(node["viewerPermission"].clone()).ok().map(|role| (viewer.login.clone(), role));
         Ok(Repository {
+            parsers: self.parsers,
             id: read(take(&mut node, "id"))?,
             url: read(take(&mut node, "url"))?,
             private: node["isPrivate"] == true,
@@ -83,15 +85,15 @@ impl GitHub {
                 .collect::<Result<_, _>>()?,
             newest_pr: read::<Option<PrNumber>>(node["newest"]["nodes"][0]["number"].clone())?.unwrap_or_default(),
             labels: issues::labels(&node["labels"]["nodes"]),
-            roles: own_role.into_iter().chain(items(&node["collaborators"]["edges"]).filter_map(role)).insert_all(),
+            roles: own_role.into_iter().chain(items(&node["collaborators"]["edges"]).filter_map(role)).collect(),
         })
     }
 
     /// Looks up whoever posted one of our markers and was not among the collaborators that came with the repository.
     pub async fn learn_roles(&self, repo: &mut Repository, mut comments: Vec<&Comment>) -> Result<(), Stop> {
         comments.retain(|comment| comment.body.contains("<!--") && comment.body.contains("swarm-"));
-        comments.sort_by_key(|comment| comment.created_at);
-        let (mut logins, mut strangers) = (BTreeSet::new(), BTreeSet::new());
+        comments.sort_on(|comment| comment.created_at);
+        let (mut logins, mut strangers) = (HashSet::new(), HashSet::new());
         for comment in comments {
             let Some(person) = comment.author.as_ref().filter(|author| !author.bot) else { continue };
             if !comment.by_stranger {
@@ -100,13 +102,12 @@ impl GitHub {
                 strangers.insert(person.login.as_str());
             }
         }
-        logins.append(&mut strangers);
-        self.learn_roles_of(repo, logins).await
+        self.learn_roles_of(repo, distinct(logins.union(&strangers).copied())).await
     }
 
-    pub async fn learn_roles_of(&self, repo: &mut Repository, mut logins: BTreeSet<&str>) -> Result<(), Stop> {
+    pub async fn learn_roles_of(&self, repo: &mut Repository, mut logins: Vec<&str>) -> Result<(), Stop> {
         logins.retain(|login| !repo.roles.contains_key(*login));
-        let roles = try_join_all(logins.iter().map(|login| self.role(login))).await?;
+        let roles = try_all(logins.iter().map(|login| self.role(login))).await?;
         repo.roles.extend(logins.into_iter().map(str::to_owned).zip(roles));
         Ok(())
     }

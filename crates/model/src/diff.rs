@@ -1,6 +1,6 @@
 //! Facts about what commits change, the same whether they come from GitHub or from local git.
 
-use std::collections::BTreeMap;
+use std::collections::HashMap;
 
 use crate::Sha;
 
@@ -51,10 +51,10 @@ impl Entry {
 }
 
 /// Some or all of a commit's entries, by path.
-pub type Tree = BTreeMap<String, Entry>;
+pub type Tree = HashMap<String, Entry>;
 
 /// Exact contents by id. One that is missing could not be read as text.
-pub type Blobs = BTreeMap<Sha, Vec<u8>>;
+pub type Blobs = HashMap<Sha, Vec<u8>>;
 
 /// Larger files are compared by id alone.
 pub const MAX_BLOB_BYTES: usize = 4 * 1024 * 1024;

@@ -4,10 +4,11 @@ mod case;
 pub mod config;
 pub mod diff;
 mod ids;
-mod insert_all;
+
 mod issue;
 pub mod labels;
 pub mod marker;
+mod order;
 mod pull;
 mod reason;
 mod record;
@@ -19,15 +20,15 @@ mod time;
 pub use case::{Activity, Case};
 pub use config::Config;
 pub use ids::{AgentName, Generation, IssueNumber, PrNumber, RepoName, Sha};
-pub use insert_all::InsertAll;
 pub use issue::{Actor, Blocker, BlockerState, Comment, Issue};
 pub use labels::Labels;
+pub use order::{SortOn, distinct};
 pub use pull::{
     Check, CheckState, InlineComment, MergeState, Mergeable, PrState, PrSummary, PullRequest, Review, ReviewState,
 };
 pub use reason::{Exit, Handoff, Reason, Stop};
 pub use record::{Ask, Counters, Event, Purpose, Record, RecordError, Resumed, Run, State, caps};
-pub use repository::{BranchRules, DefaultBranch, MergeMethod, Repository, RequiredCheck, Role};
+pub use repository::{BranchRules, DefaultBranch, MergeMethod, Parsers, Repository, RequiredCheck, Role};
 pub use time::{Span, Timestamp};
 
 /// The commit status that holds the review gate.

@@ -14,5 +14,5 @@ pub fn write(kind: &str, data: &impl Serialize) -> String {
 /// The data of the marker that `text` starts with. One further down may be quoted, so it does not count.
 pub fn read<T: DeserializeOwned>(kind: &str, text: &str) -> Option<T> {
     let rest = text.trim_start().strip_prefix("<!--")?.trim_start().strip_prefix("swarm-")?.strip_prefix(kind)?;
-    serde_json::from_str(rest.split_once("-->")?.0).ok()
+    serde_json::from_slice(rest.split_once("-->")?.0.as_bytes()).ok()
 }

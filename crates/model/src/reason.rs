@@ -50,13 +50,14 @@ pub enum Exit {
 pub struct Stop {
     #[serde(skip)]
     pub exit: Exit,
+    /// Boxed, because nearly every function returns a `Result` that must have room for it.
     #[serde(flatten)]
-    pub reason: Reason,
+    pub reason: Box<Reason>,
 }
 
 impl Stop {
     pub fn new(exit: Exit, code: &str, message: impl Into<String>, next: impl Into<String>) -> Self {
-        Self { exit, reason: Reason::new(code, message, next) }
+        Self { exit, reason: Reason::new(code, message, next).into() }
     }
 
     pub fn failed(code: &str, message: impl Into<String>, next: impl Into<String>) -> Self {
@@ -75,7 +76,7 @@ impl Stop {
 /// A bare reason is a refusal.
 impl From<Reason> for Stop {
     fn from(reason: Reason) -> Self {
-        Self { exit: Exit::Refused, reason }
+        Self { exit: Exit::Refused, reason: reason.into() }
     }
 }
 

@@ -1,6 +1,5 @@
 //! The ledger record: the whole state of one issue, stored as a commit message.
 
-use std::collections::BTreeSet;
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
@@ -138,7 +137,7 @@ pub struct Record {
     pub archived: Option<Sha>,
     pub handoff: Option<Handoff>,
     /// Every agent whose label may be on the issue.
-    pub agents: BTreeSet<AgentName>,
+    pub agents: Vec<AgentName>,
     /// Why a run ended without submitting.
     pub note: Option<String>,
     /// GitHub's time when this record was written.
@@ -186,7 +185,7 @@ impl Record {
     pub fn decode(message: &str) -> Result<Self, RecordError> {
         let malformed = |error: serde_json::Error| RecordError::Malformed(error.to_string());
         let body = message.split_once('\n').map_or("", |(_, body)| body);
-        let value: serde_json::Value = serde_json::from_str(body).map_err(malformed)?;
+        let value: serde_json::Value = serde_json::from_slice(body.as_bytes()).map_err(malformed)?;
         match value["version"].as_u64() {
             Some(version) if version == u64::from(VERSION) => serde_json::from_value(value).map_err(malformed),
             Some(version) if version > u64::from(VERSION) => Err(RecordError::Newer(version)),

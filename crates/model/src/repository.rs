@@ -1,6 +1,6 @@
 //! Facts about the repository as a whole.
 
-use std::collections::BTreeMap;
+use std::collections::HashMap;
 
 use serde::{Deserialize, Serialize};
 
@@ -55,6 +55,13 @@ pub struct DefaultBranch {
     pub checks: Vec<Check>,
 }
 
+/// The functions of `swarm_syntax`. The Actions load them only at the first call, which few runs make.
+#[derive(Clone, Copy, Debug)]
+pub struct Parsers {
+    pub equivalent: fn(path: &str, old: &[u8], new: &[u8]) -> bool,
+    pub unquoted_html: fn(markdown: &str) -> String,
+}
+
 #[derive(Clone, Debug)]
 pub struct Repository {
     pub id: String,
@@ -74,7 +81,9 @@ pub struct Repository {
     /// Labels known to exist. There may be more.
     pub labels: Labels,
     /// By login. It covers everybody whose marker is in the facts that were read with it, short of a crowd of strangers.
-    pub roles: BTreeMap<String, Role>,
+    pub roles: HashMap<String, Role>,
+    /// For reading its approvals.
+    pub parsers: Parsers,
 }
 
 impl Repository {

@@ -59,6 +59,12 @@ pub fn prose(text: &str) -> String {
     })
 }
 
+/// The text that [`prose`] was given.
+pub fn from_prose(markdown: &str) -> String {
+    let unescaped = markdown.trim().split("\\\\").map(|piece| piece.replace('\\', "")).collect::<Vec<_>>().join("\\");
+    unescaped.replace("@\u{200b}", "@").replace("&lt;", "<").replace("&gt;", ">").replace("&amp;", "&")
+}
+
 /// Printable, and safe in an Actions runner's log, which obeys a line that starts with `::`, and `##[` anywhere.
 ///
 /// The runner may overlook invisible characters when it compares, so here only a printed ASCII character or a space
@@ -108,6 +114,13 @@ pub fn count(number: usize, noun: &str) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn prose_reads_back_as_it_was_given() {
+        for text in ["run `swarm resume 7` on `my_branch`", r"C:\new\\*_[x] `a|b` &lt; <b> & @me\", "a lone ` tick"] {
+            assert_eq!(from_prose(&prose(text)), text);
+        }
+    }
 
     #[test]
     fn markdown_formats_and_summons_nothing() {

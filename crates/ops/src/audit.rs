@@ -2,9 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use futures_util::future::{try_join, try_join_all};
+use futures_util::future::try_join;
 use serde::Serialize;
-use swarm_github::{MergedPull, SizedPull};
+use swarm_github::{MergedPull, SizedPull, try_all};
 use swarm_model::config::{EXEMPT, PATH};
 use swarm_model::text::{self, count};
 use swarm_model::{Config, IssueNumber, PrNumber, PullRequest, Record, Sha, Stop, Timestamp, caps, refs};
@@ -68,7 +68,7 @@ pub async fn audit(swarm: &Swarm, limit: usize) -> Result<Audit, Stop> {
     let rows = merged.iter().zip(&pulls).zip(&sized).zip(sizes).map(|(((merge, pr), sized), size)| {
         row(swarm, &project, *merge, pr, sized, records.remove(&pr.number).unwrap_or_default(), size)
     });
-    let rows = try_join_all(rows).await?;
+    let rows = try_all(rows).await?;
 
     let those = |wanted: fn(&Row) -> bool| rows.iter().filter(|row| wanted(row)).map(|row| row.pr).collect();
     let typical = rows.iter().filter(|row| row.complete && row.size.as_deref() != Some(EXEMPT));
@@ -86,7 +86,7 @@ pub async fn audit(swarm: &Swarm, limit: usize) -> Result<Audit, Stop> {
 async fn sizes(swarm: &Swarm, project: &Project, pulls: &[SizedPull]) -> Result<Vec<Measurement>, Stop> {
     let (github, config) = (&swarm.github, &project.repo.config);
     let read = |pull| try_join(github.diff(pull, None), labelled_budget(swarm, config, pull));
-    let changes = try_join_all(pulls.iter().map(read)).await?;
+    let changes = try_all(pulls.iter().map(read)).await?;
     let paths = attribute_files(changes.iter().flat_map(|(diff, _)| &diff.files));
     let exclusions = Exclusions::new(&config.scope, &github.files_at(&project.repo.default_branch.tip, &paths).await?);
     Ok(changes.into_iter().map(|(diff, budget)| measure(&diff, &exclusions, budget)).collect())

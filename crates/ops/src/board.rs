@@ -1,6 +1,6 @@
 //! What a launcher knows of the backlog: read whole now and then, and in between only where it has changed.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{HashMap, HashSet};
 
 use futures_util::future::try_join;
 use swarm_claims::{handoff, intake, queue, staleness};
@@ -23,7 +23,7 @@ pub struct Reading {
     /// Every ready issue, if the whole backlog was read.
     ready: Option<Vec<Issue>>,
     /// The issues that were asked for by number.
-    named: BTreeSet<IssueNumber>,
+    named: HashSet<IssueNumber>,
     at: Timestamp,
 }
 
@@ -111,15 +111,15 @@ impl Flight {
 
 pub struct Board {
     pub project: Project,
-    pub flights: BTreeMap<IssueNumber, Flight>,
+    pub flights: HashMap<IssueNumber, Flight>,
     /// The ready issues, best first.
     pub(crate) ready: Vec<Issue>,
     /// For each of them, why it cannot be claimed.
     pub(crate) obstacles: Vec<Option<Reason>>,
     /// Issues that were in flight or asked for, and are now out of the agents' hands.
-    pub(crate) parked: BTreeMap<IssueNumber, Reason>,
+    pub(crate) parked: HashMap<IssueNumber, Reason>,
     /// When each left the flights. GitHub closes a merged issue a moment later.
-    pub(crate) landed: BTreeMap<IssueNumber, Timestamp>,
+    pub(crate) landed: HashMap<IssueNumber, Timestamp>,
 }
 
 impl Board {
@@ -130,15 +130,16 @@ impl Board {
     }
 
     /// The whole backlog, or else `only` these issues, after a sweep.
-    pub async fn read(swarm: &Swarm, only: &BTreeSet<IssueNumber>) -> Result<Reading, Stop> {
+    pub async fn read(swarm: &Swarm, only: &[IssueNumber]) -> Result<Reading, Stop> {
         if only.is_empty() {
             return Reading::whole(swarm, &|_| false).await;
         }
         let live = swarm.live_claims().await?;
         let wanted: Vec<_> = only.iter().map(|issue| (*issue, live.get(issue).cloned())).collect();
         let reading = Reading::of(swarm, &wanted).await?;
-        let found = reading.cases().map(Case::number).chain(reading.sweep.failures.iter().map(|it| it.issue));
-        match only.difference(&found.collect()).next() {
+        let found: HashSet<_> =
+            reading.cases().map(Case::number).chain(reading.sweep.failures.iter().map(|it| it.issue)).collect();
+        match only.iter().find(|issue| !found.contains(issue)) {
             None => Ok(Reading { ready: Some(Vec::new()), ..reading }),
             Some(missing) => {
                 let message = format!("{} has no issue #{missing}", swarm.github.repo);
@@ -161,11 +162,11 @@ impl Board {
             (before, self.flights) = before.into_iter().partition(|(issue, _)| named.contains(issue));
         }
         self.project = project;
-        let read: BTreeSet<_> = items.iter().map(|item| item.case.number()).chain(named).collect();
+        let read: HashSet<_> = items.iter().map(|item| item.case.number()).chain(named).collect();
         self.ready.retain(|issue| !read.contains(&issue.number));
 
         let repo = &self.project.repo;
-        let mut swept: BTreeMap<_, _> = sweep.issues.into_iter().map(|it| (it.settled.issue, it)).collect();
+        let mut swept: HashMap<_, _> = sweep.issues.into_iter().map(|it| (it.settled.issue, it)).collect();
         let mut outdated = Vec::new();
         for Item { case, pr } in items {
             let number = case.number();

@@ -1,6 +1,6 @@
 //! Starting a run: a claim of a ready issue, or a take of a submitted one.
 
-use std::collections::BTreeMap;
+use std::collections::HashMap;
 
 use serde::Serialize;
 use swarm_claims::{intake, queue, transition};
@@ -58,7 +58,7 @@ pub async fn claim_next(swarm: &Swarm, agent: &AgentName) -> Result<Claimed, Sto
     queue::sort(&mut issues);
     let obstacles = queue::obstacles(&repo, &issues);
     let project = Project::new(repo)?;
-    let (mut held, mut stop, mut is_fresh) = (BTreeMap::new(), None::<Stop>, true);
+    let (mut held, mut stop, mut is_fresh) = (HashMap::new(), None::<Stop>, true);
     for (issue, _) in issues.into_iter().zip(&obstacles).filter(|(_, obstacle)| obstacle.is_none()) {
         let result = match std::mem::take(&mut is_fresh) {
             true => claim_listed(swarm, project.clone(), issue, agent).await,

@@ -1,6 +1,5 @@
 //! The part of the plan that runners can start on now, each with one issue.
 
-use std::collections::BTreeSet;
 use std::num::NonZeroUsize;
 
 use serde::Serialize;
@@ -33,7 +32,7 @@ pub struct Dispatched {
 
 /// Fills the `slots` that no worker holds. A merge takes none, and only the first goes: it changes the others' base.
 pub async fn dispatch(swarm: &Swarm, slots: Option<NonZeroUsize>) -> Result<Dispatched, Stop> {
-    let (board, agenda) = plan::plan(swarm, &BTreeSet::new()).await?;
+    let (board, agenda) = plan::plan(swarm, &[]).await?;
     let working = board.flights.values().filter(|flight| flight.case.record.state == State::Working).count();
     let free = slots.unwrap_or(board.project.repo.config.run.slots).get().saturating_sub(working);
     let (merges, runs): (Vec<&Job>, Vec<&Job>) = agenda.jobs.iter().partition(|job| job.task == Task::Merge);

@@ -2,9 +2,8 @@
 
 use std::time::Duration;
 
-use futures_util::future::try_join_all;
 use swarm_claims::transition::{self, Transition};
-use swarm_github::{GitHub, Written};
+use swarm_github::{GitHub, Written, try_all};
 use swarm_model::refs::{self, RefUpdate};
 use swarm_model::{Case, Exit, Record, Repository, Sha, Stop, Timestamp};
 
@@ -126,7 +125,7 @@ impl Swarm {
                 return Ok(landing);
             }
             let others = &mut updates[1..];
-            let found = try_join_all(others.iter().map(|update| self.github.ref_tip(&update.name))).await?;
+            let found = try_all(others.iter().map(|update| self.github.ref_tip(&update.name))).await?;
             if found.contains(&Some(commit.clone())) {
                 return Ok(Landing::Landed);
             }
@@ -158,14 +157,13 @@ impl Swarm {
         })
     }
 
-    /// Frees an issue whose work has ended, so that a command need not wait for a sweep. Says whether it did.
-    pub async fn finish_if_over(&self, project: &mut Project, case: &mut Case) -> Result<bool, Stop> {
+    /// Frees an issue whose work has ended, so that a command need not wait for a sweep.
+    pub async fn finish_if_over(&self, project: &mut Project, case: &mut Case) -> Result<(), Stop> {
         for _ in 0..DECISIONS {
-            let Some(next) = transition::finish(&project.repo, case, self.github.now()?) else { return Ok(false) };
+            let Some(next) = transition::finish(&project.repo, case, self.github.now()?) else { return Ok(()) };
             let occasion = crate::settle::Occasion::after_leaving(case);
             if self.land(&project.repo, case, next).await? == Landing::Landed {
-                self.settle(project, case, None, occasion).await?;
-                return Ok(true);
+                return self.settle(project, case, None, occasion).await.map(drop);
             }
             (*project, *case) = self.case(case.number()).await?;
         }

@@ -25,29 +25,26 @@ pub mod verdict;
 pub mod worker;
 
 use std::cell::{Cell, RefCell};
-use std::collections::BTreeMap;
+use std::collections::HashMap;
 
 pub use report::{Rendered, Report};
 use swarm_github::{Edits, GitHub};
 use swarm_model::{Case, IssueNumber, Repository, Sha, Stop};
 use swarm_review::Profiles;
 
-/// Tells whether two versions of the file at a path differ only in formatting and comments.
-pub type Equivalent = Box<dyn Fn(&str, &[u8], &[u8]) -> bool>;
-
 /// One session with one repository. Tasks share it by reference.
 pub struct Swarm {
     pub github: GitHub,
     /// Decide and report as usual, and write nothing.
     pub dry_run: bool,
-    pub equivalent: Equivalent,
+
     /// Set by a launcher that starts peer reviews: a pull request that only wants one is then not idle.
     pub can_review: Cell<bool>,
     nonces: RefCell<fastrand::Rng>,
     /// The newest ledger tips seen. Naming one with the next read saves a round trip while it is still the tip.
-    tips: RefCell<BTreeMap<IssueNumber, Sha>>,
+    tips: RefCell<HashMap<IssueNumber, Sha>>,
     /// The ledger commits whose landing is not known, because GitHub failed before it could be read back.
-    unconfirmed: RefCell<BTreeMap<IssueNumber, Sha>>,
+    unconfirmed: RefCell<HashMap<IssueNumber, Sha>>,
 }
 
 /// The repository, with the reviewer profiles that its configuration gives.
@@ -65,12 +62,11 @@ impl Project {
 
 impl Swarm {
     /// `seed` must be random: it is what tells two racers' ledger commits apart.
-    pub fn new(github: GitHub, dry_run: bool, seed: u64, equivalent: Equivalent) -> Self {
+    pub fn new(github: GitHub, dry_run: bool, seed: u64) -> Self {
         let nonces = RefCell::new(fastrand::Rng::with_seed(seed));
         Self {
             github,
             dry_run,
-            equivalent,
             can_review: Cell::new(false),
             nonces,
             tips: RefCell::default(),

@@ -5,7 +5,7 @@ use std::iter;
 use futures_util::future::join;
 use serde::Serialize;
 use swarm_github::Entry;
-use swarm_model::{Event, IssueNumber, PrNumber, Purpose, Record, Run, Sha, Stop, refs, text};
+use swarm_model::{Event, IssueNumber, PrNumber, Purpose, Record, Run, Sha, SortOn, Stop, refs, text};
 use swarm_review::verdict::{Posted, posted};
 
 use crate::{Report, Swarm};
@@ -45,7 +45,7 @@ pub async fn log(swarm: &Swarm, issue: IssueNumber) -> Result<Log, Stop> {
     let numbers: Vec<_> = case.prs.iter().map(|pr| pr.number).collect();
     let (history, pulls) = join(history, swarm.github.pulls(&numbers)).await;
     let mut history = history?;
-    history.sort_by_key(|entry| entry.record.sequence);
+    history.sort_on(|entry| entry.record.sequence);
     let mut verdicts = Vec::new();
     for pr in pulls {
         let pr = pr?;
@@ -54,7 +54,7 @@ pub async fn log(swarm: &Swarm, issue: IssueNumber) -> Result<Log, Stop> {
         let record = named.map_or(&case.record, |entry| &entry.record);
         verdicts.extend(posted(&pr, record).into_iter().map(|posted| (pr.number, posted)));
     }
-    verdicts.sort_by_key(|(_, posted)| posted.at);
+    verdicts.sort_on(|(_, posted)| posted.at);
 
     let mut verdicts = verdicts.into_iter().peekable();
     let logged = |(pr, posted)| Logged::Verdict { event: "verdict", pr, posted };

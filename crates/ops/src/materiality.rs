@@ -1,11 +1,9 @@
 //! Whether a push changed a pull request's own change. Triage, the scope guard and the audit all ask here.
 
-use std::collections::BTreeSet;
-
 use serde::Serialize;
 use swarm_github::Comparisons;
 use swarm_model::diff::{Blobs, PushTrees};
-use swarm_model::{Config, InsertAll, Sha, Stop};
+use swarm_model::{Config, Sha, Stop};
 use swarm_scope::{Equivalent, Push};
 
 use crate::Swarm;
@@ -54,7 +52,7 @@ pub(crate) async fn on_github(
     detail: Detail,
 ) -> Result<Materiality, Stop> {
     let trees = swarm.github.push_trees(comparisons).await?;
-    classify(trees, config, &swarm.equivalent, detail, async |ids| swarm.github.blobs(ids).await).await
+    classify(trees, config, &swarm.github.parsers.equivalent, detail, async |ids| swarm.github.blobs(ids).await).await
 }
 
 /// Judges a push, wherever its objects are kept. `read` is asked only for contents that could change the answer.
@@ -63,17 +61,18 @@ pub async fn classify<E>(
     config: &Config,
     equivalent: Equivalent<'_>,
     detail: Detail,
-    read: impl AsyncFnOnce(&BTreeSet<Sha>) -> Result<Blobs, E>,
+    read: impl AsyncFnOnce(&[Sha]) -> Result<Blobs, E>,
 ) -> Result<Materiality, E> {
     let push = match trees {
-        PushTrees::Known(trees) => Push::new(trees.map(|tree| tree), &config.numbers),
+        PushTrees::Known(trees) => Push::new(&trees, &config.numbers),
         PushTrees::Unknown(cause) => {
             return Ok(Materiality { material: true, material_files: Vec::new(), material_unknown: Some(cause) });
         }
     };
     let mut material_files = push.surely_material();
     if detail == Detail::EveryFile || material_files.is_empty() {
-        let needed: BTreeSet<_> = push.blobs_needed().into_iter().take(MAX_BLOBS).insert_all();
+        let mut needed = push.blobs_needed();
+        needed.truncate(MAX_BLOBS);
         let blobs = if needed.is_empty() { Blobs::new() } else { read(&needed).await? };
         material_files = push.material_files(&blobs, equivalent);
     }

@@ -1,13 +1,12 @@
 //! What to do next, in order, and what everything else waits for. `run`, `run --dry-run` and `dispatch` share it.
 
-use std::collections::BTreeSet;
 use std::fmt;
 
 use serde::Serialize;
 use swarm_claims::{handoff, staleness, transition};
 use swarm_model::{
-    BlockerState, Check, CheckState, GATE, Issue, IssueNumber, MergeState, PullRequest, Purpose, Reason, Span, Stop,
-    Timestamp, labels, text,
+    BlockerState, Check, CheckState, GATE, Issue, IssueNumber, MergeState, PullRequest, Purpose, Reason, SortOn, Span,
+    Stop, Timestamp, labels, text,
 };
 use swarm_review::{Plan, Step};
 
@@ -120,7 +119,7 @@ pub struct Agenda {
 }
 
 /// Sweeps, and plans the whole backlog or `only` these issues.
-pub async fn plan(swarm: &Swarm, only: &BTreeSet<IssueNumber>) -> Result<(Board, Agenda), Stop> {
+pub async fn plan(swarm: &Swarm, only: &[IssueNumber]) -> Result<(Board, Agenda), Stop> {
     swarm.can_review.set(true);
     let reading = Board::read(swarm, only).await?;
     let (mut board, failures) = (Board::empty(&reading), reading.sweep.failures.clone());
@@ -147,7 +146,7 @@ impl Board {
             }
         }
         self.parked.iter().for_each(|(number, reason)| wait(*number, (Awaited::Person, reason.clone())));
-        jobs.sort_by_key(|job| (job.rank(), job.created_at, job.issue));
+        jobs.sort_on(|job| (job.rank(), job.created_at, job.issue));
 
         // Each merge puts every other branch behind again, so updating them together would waste their CI runs.
         let is_behind = |flight: &Flight| {
@@ -167,20 +166,15 @@ impl Board {
             }
             !must_wait
         });
-        agenda.waiting.sort_by_key(|it| (it.on, it.issue));
+        agenda.waiting.sort_on(|it| (it.on, it.issue));
         Agenda { jobs, ..agenda }
     }
 
     fn next_for(&self, flight: &Flight, now: Timestamp) -> Result<Task, (Awaited, Reason)> {
         let (repo, case) = (&self.project.repo, &flight.case);
         let handed_off = || {
-            let cause = flight
-                .handoff
-                .clone()
-                .or_else(|| handoff::due(repo, case))
-                .or_else(|| handoff::last_announced(repo, &case.issue));
-            let next = format!("Settle what it needs, then run `swarm resume {}`.", case.number());
-            (Awaited::Person, cause.unwrap_or_else(|| Reason::new("handed_off", "it needs a person", next)))
+            let cause = flight.handoff.clone().or_else(|| handoff::due(repo, case));
+            (Awaited::Person, cause.unwrap_or_else(|| handoff::of_labelled(repo, &case.issue)))
         };
         if case.issue.labels.has(labels::HUMAN) {
             return Err(handed_off());

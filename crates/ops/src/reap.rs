@@ -1,12 +1,12 @@
 //! The sweep: finish what has ended, reap what has gone silent, and settle everything in flight.
 
-use std::collections::BTreeSet;
+use std::collections::HashSet;
+use swarm_github::all;
 
-use futures_util::future::join_all;
 use serde::Serialize;
 use swarm_claims::staleness::{self, Liveness};
-use swarm_claims::transition::{self, Transition};
-use swarm_model::{Case, Event, InsertAll, Repository, Sha, Stop, Timestamp, refs, text};
+use swarm_claims::transition;
+use swarm_model::{Case, Event, Repository, Sha, Stop, Timestamp, refs, text};
 
 use crate::ledger::Landing;
 use crate::settle::{Occasion, Settled};
@@ -73,7 +73,7 @@ pub async fn sweep_items(
 ) -> Result<Sweep, Stop> {
     let active = recently_pushed(swarm, &project.repo, items).await?;
     let mut sweep = Sweep { failures, ..Sweep::default() };
-    let results = join_all(items.iter_mut().map(|item| sweep_one(swarm, project, item, &active))).await;
+    let results = all(items.iter_mut().map(|item| sweep_one(swarm, project, item, &active))).await;
     for (item, result) in items.iter().zip(results) {
         match result {
             Ok(swept) => sweep.issues.extend(swept),
@@ -84,14 +84,14 @@ pub async fn sweep_items(
 }
 
 /// The branches that the shared feed shows to be alive. It is only a shortcut, so failing to read it is no failure.
-async fn recently_pushed(swarm: &Swarm, repo: &Repository, items: &[Item]) -> Result<BTreeSet<String>, Stop> {
+async fn recently_pushed(swarm: &Swarm, repo: &Repository, items: &[Item]) -> Result<HashSet<String>, Stop> {
     let now = swarm.github.now()?;
     let in_doubt =
         |case: &Case| staleness::is_held(case) && staleness::judge(repo, case, None, now) == Liveness::NeedsActivity;
     let pages = items.iter().filter(|item| in_doubt(&item.case)).count() / CLAIMS_PER_SHARED_PAGE;
     let since = Timestamp(now.0.saturating_sub(repo.config.stale_after.0));
     let activity = swarm.github.recent_activity(since, pages).await.unwrap_or_default();
-    Ok(activity.into_iter().filter(|entry| entry.at >= since).map(|entry| entry.branch).insert_all())
+    Ok(activity.into_iter().filter(|entry| entry.at >= since).map(|entry| entry.branch).collect())
 }
 
 /// `None` if somebody acted on it meanwhile: what was read is then too old to settle from.
@@ -99,16 +99,12 @@ async fn sweep_one(
     swarm: &Swarm,
     project: &Project,
     item: &mut Item,
-    active: &BTreeSet<String>,
+    active: &HashSet<String>,
 ) -> Result<Option<Swept>, Stop> {
     let (repo, case, now) = (&project.repo, &mut item.case, swarm.github.now()?);
     let mut swept = (Action::Kept, None, Occasion::Routine);
-    let mut next: Option<Transition> = None;
-    let is_kept = transition::is_kept(case);
-    if !is_kept {
-        next = transition::finish(repo, case, now);
-    }
-    if next.is_none() && !is_kept && staleness::is_held(case) {
+    let mut next = transition::finish(repo, case, now);
+    if next.is_none() && !transition::is_kept(case) && staleness::is_held(case) {
         let mut liveness = staleness::judge(repo, case, None, now);
         if liveness == Liveness::NeedsActivity && !active.contains(&refs::branch(case.number())) {
             liveness = staleness::judge(repo, case, Some(&swarm.github.branch_activity(case.number()).await?), now);

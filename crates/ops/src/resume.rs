@@ -1,10 +1,9 @@
 //! Stopping the whole swarm, starting it again, and handing one issue back to it.
 
-use futures_util::future::try_join_all;
 use serde::Serialize;
 use swarm_claims::approval::{self, Approval};
 use swarm_claims::{mirror, transition};
-use swarm_github::Edits;
+use swarm_github::{Edits, try_all};
 use swarm_model::labels::{self, LabelChange};
 use swarm_model::{Issue, IssueNumber, Stop, marker};
 
@@ -49,7 +48,7 @@ pub async fn unpause(swarm: &Swarm) -> Result<Switched, Stop> {
         }
         swarm.send(edits)
     };
-    try_join_all(paused.iter().map(lift)).await?;
+    try_all(paused.iter().map(lift)).await?;
     let triaged = triage::triage(swarm, &Target::All).await?;
     Ok(Switched { paused: false, issues: paused.iter().map(|issue| issue.number).collect(), triaged })
 }

@@ -3,10 +3,9 @@
 
 use std::time::Duration;
 
-use futures_util::future::try_join_all;
 use serde::Serialize;
 use swarm_claims::{handoff, mirror, staleness};
-use swarm_github::Edits;
+use swarm_github::{Edits, try_all};
 use swarm_model::labels::{self, LabelChange};
 use swarm_model::{
     Case, Check, CheckState, GATE, Generation, Handoff, IssueNumber, MergeState, PrNumber, PullRequest, Sha, State,
@@ -89,7 +88,7 @@ impl Swarm {
         let mut plan = swarm_review::decide(&facts);
         // A comparison costs requests, and one that fails must not keep a gate from shutting.
         let heads = swarm_review::heads_to_compare(pr, &evidence).into_iter().filter(|_| plan.lacks_reviews);
-        let compared = try_join_all(heads.map(async |head| {
+        let compared = try_all(heads.map(async |head| {
             let material = known.contains(head)
                 || !materiality::material_files(self, &repo.config, &pr.base, head, &pr.head).await?.is_empty();
             Ok::<_, Stop>((head.clone(), material))
@@ -162,9 +161,6 @@ impl Swarm {
 
         let changed = gate_changed || !notes.is_empty() || !change.is_empty();
         self.relabel(project, case, &change, notes).await?;
-        if occasion != Occasion::Started && change.remove.iter().any(|name| name == labels::READY) && !self.dry_run {
-            self.restore_if_freed(case).await?;
-        }
         Ok(Settled {
             issue: case.number(),
             state: case.record.state,
@@ -177,17 +173,6 @@ impl Swarm {
             asked: Vec::new(),
             changed,
         })
-    }
-
-    /// The `status:ready` that was just removed may have been put back by a release since the ledger was read. No
-    /// sweep would find an issue with no live ref and no label, so this is the one wrong write that must be undone.
-    async fn restore_if_freed(&self, case: &mut Case) -> Result<(), Stop> {
-        let (project, fresh) = self.case(case.number()).await?;
-        if fresh.is_live() {
-            return Ok(());
-        }
-        *case = fresh;
-        self.relabel(&project, case, &mirror::labels(case, true), Edits::default()).await
     }
 
     /// Whether the ledger now has a later record than the case's.

@@ -1,11 +1,12 @@
 //! Reading everything that is in flight, in three round trips however much there is.
 
-use std::collections::BTreeMap;
+use std::collections::HashMap;
+use swarm_github::all;
 
-use futures_util::future::{join_all, try_join3};
+use futures_util::future::try_join3;
 use serde::Serialize;
 use swarm_claims::staleness;
-use swarm_model::{Case, InsertAll, IssueNumber, PullRequest, Sha, Stop, labels, refs};
+use swarm_model::{Case, IssueNumber, PullRequest, Sha, Stop, distinct, labels, refs};
 
 use crate::{Project, Swarm};
 
@@ -29,7 +30,7 @@ pub struct Survey {
     pub items: Vec<Item>,
     pub failures: Vec<Failure>,
     /// The tip of every work branch.
-    pub branches: BTreeMap<IssueNumber, Sha>,
+    pub branches: HashMap<IssueNumber, Sha>,
 }
 
 impl Swarm {
@@ -41,10 +42,10 @@ impl Swarm {
         // People may leave `status:in-progress` on issues that they close; ours have an agent's label beside it.
         let strays = tagged.iter().filter(|it| it.open || it.labels.with_prefix("agent:").next().is_some());
         let numbers = strays.map(|it| it.number).chain(branches.keys().copied());
-        let mut wanted: BTreeMap<_, _> = numbers.map(|number| (number, None)).insert_all();
-        wanted.extend(live.into_iter().map(|(number, tip)| (number, Some(tip))));
+        let numbers = distinct(numbers.chain(live.keys().copied()));
+        let wanted = Vec::from_iter(numbers.into_iter().map(|number| (number, live.get(&number).cloned())));
         let mut project = Project::new(repo)?;
-        let (items, failures) = self.items(&mut project, &Vec::from_iter(wanted), None).await?;
+        let (items, failures) = self.items(&mut project, &wanted, None).await?;
         Ok(Survey { project, items, failures, branches })
     }
 
@@ -64,14 +65,14 @@ impl Swarm {
     }
 
     /// The ledger tip of every claimed issue.
-    pub async fn live_claims(&self) -> Result<BTreeMap<IssueNumber, Sha>, Stop> {
+    pub async fn live_claims(&self) -> Result<HashMap<IssueNumber, Sha>, Stop> {
         let listed = self.github.matching_refs(refs::LIVE).await?;
-        Ok(listed.into_iter().filter_map(|(name, tip)| Some((refs::issue_of_live(&name)?, tip))).insert_all())
+        Ok(listed.into_iter().filter_map(|(name, tip)| Some((refs::issue_of_live(&name)?, tip))).collect())
     }
 
-    pub async fn work_branches(&self) -> Result<BTreeMap<IssueNumber, Sha>, Stop> {
+    pub async fn work_branches(&self) -> Result<HashMap<IssueNumber, Sha>, Stop> {
         let listed = self.github.matching_refs(refs::BRANCHES).await?;
-        Ok(listed.into_iter().filter_map(|(name, tip)| Some((refs::issue_of_branch(&name)?, tip))).insert_all())
+        Ok(listed.into_iter().filter_map(|(name, tip)| Some((refs::issue_of_branch(&name)?, tip))).collect())
     }
 
     /// Reads these issues, each given with its live ref's value if it has one. `known` spares reading one again.
@@ -84,14 +85,14 @@ impl Swarm {
         let mut failures = Vec::new();
         let mut cases = Vec::new();
         let read = self.github.cases(&project.repo, wanted).await;
-        for ((issue, _), case) in wanted.iter().zip(join_all(read.into_iter().map(|it| self.with_ledger(it))).await) {
+        for ((issue, _), case) in wanted.iter().zip(all(read.into_iter().map(|it| self.with_ledger(it))).await) {
             match case {
                 Ok(case) => cases.push(case),
                 Err(error) if is_lookalike(&error) => {}
                 Err(error) => failures.push(Failure { issue: *issue, error }),
             }
         }
-        let mut pulls: BTreeMap<_, _> = known.map(|pr| (pr.number, Ok(pr))).into_iter().insert_all();
+        let mut pulls: HashMap<_, _> = known.map(|pr| (pr.number, Ok(pr))).into_iter().collect();
         let open = cases.iter().filter_map(Case::open_pr).map(|pr| pr.number);
         let unread: Vec<_> = open.filter(|number| !pulls.contains_key(number)).collect();
         pulls.extend(unread.iter().copied().zip(self.github.pulls(&unread).await));

@@ -1,13 +1,13 @@
 //! Triage: recompute the gate, the labels and the comment of pull requests. An event only says where to look.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{HashMap, HashSet};
 
 use futures_util::FutureExt;
-use futures_util::future::{join_all, try_join, try_join_all};
+use futures_util::future::try_join;
 use serde::Serialize;
 use swarm_claims::transition;
-use swarm_github::Head;
-use swarm_model::{InsertAll, IssueNumber, PrNumber, PrState, PullRequest, Sha, Stop, refs, text};
+use swarm_github::{Head, all, try_all};
+use swarm_model::{IssueNumber, PrNumber, PrState, PullRequest, Sha, Stop, distinct, refs, text};
 use swarm_review::Step;
 
 use crate::ledger::{Landing, REJECTED};
@@ -49,7 +49,7 @@ pub async fn triage(swarm: &Swarm, target: &Target) -> Result<Triaged, Stop> {
     if triaged.as_ref().is_err_and(|stop| stop.reason.code == "bad_config") {
         // People's own pull requests need no configuration, and one of them will be the one that mends it.
         let (heads, branches) = try_join(swarm.github.open_heads(), swarm.work_branches()).await?;
-        pass_ungated(swarm, &heads, &branches.values().insert_all()).await?;
+        pass_ungated(swarm, &heads, &branches.values().collect()).await?;
     }
     triaged
 }
@@ -108,15 +108,15 @@ async fn triage_commit(swarm: &Swarm, commit: &Sha) -> Result<Triaged, Stop> {
     Ok(Triaged { passed: pass_others(swarm, &project, &heads, &branches).await?, ..Triaged::default() })
 }
 
-fn issues_at(branches: &BTreeMap<IssueNumber, Sha>, commit: &Sha) -> Vec<IssueNumber> {
-    branches.iter().filter(|(_, tip)| *tip == commit).map(|(issue, _)| *issue).collect()
+fn issues_at(branches: &HashMap<IssueNumber, Sha>, commit: &Sha) -> Vec<IssueNumber> {
+    distinct(branches.iter().filter(|(_, tip)| *tip == commit).map(|(issue, _)| *issue))
 }
 
 async fn triage_issues(
     swarm: &Swarm,
     project: &mut Project,
     issues: &[IssueNumber],
-    live: &BTreeMap<IssueNumber, Sha>,
+    live: &HashMap<IssueNumber, Sha>,
     known: Option<PullRequest>,
 ) -> Result<Triaged, Stop> {
     let wanted: Vec<_> = issues.iter().map(|issue| (*issue, live.get(issue).cloned())).collect();
@@ -129,7 +129,7 @@ pub async fn settle_all(swarm: &Swarm, project: &Project, items: &mut [Item], fa
         attend(swarm, project, item).await.map_err(|error| Failure { issue: item.case.number(), error })
     };
     let mut triaged = Triaged { failures, ..Triaged::default() };
-    for result in join_all(items.iter_mut().map(settle)).await {
+    for result in all(items.iter_mut().map(settle)).await {
         match result {
             Ok(settled) => triaged.issues.push(settled),
             Err(failure) => triaged.failures.push(failure),
@@ -141,7 +141,7 @@ pub async fn settle_all(swarm: &Swarm, project: &Project, items: &mut [Item], fa
 /// Finishes the issue if its work is over, settles it, and asks the review bots that are due.
 async fn attend(swarm: &Swarm, project: &Project, item: &mut Item) -> Result<Settled, Stop> {
     let (repo, case, mut occasion) = (&project.repo, &mut item.case, Occasion::Routine);
-    if let Some(next) = transition::finish(repo, case, swarm.github.now()?).filter(|_| !transition::is_kept(case)) {
+    if let Some(next) = transition::finish(repo, case, swarm.github.now()?) {
         let leaving = Occasion::after_leaving(case);
         if if_permitted(swarm.land(repo, case, next).await)? == Some(Landing::Landed) {
             occasion = leaving;
@@ -179,17 +179,17 @@ pub(crate) async fn pass_others(
     swarm: &Swarm,
     project: &Project,
     heads: &[Head],
-    branches: &BTreeMap<IssueNumber, Sha>,
+    branches: &HashMap<IssueNumber, Sha>,
 ) -> Result<Vec<Passed>, Stop> {
     // A fresh claim sits on the default branch's tip, which is nobody's unreviewed work.
-    let gated = branches.values().filter(|tip| **tip != project.repo.default_branch.tip).insert_all();
+    let gated = branches.values().filter(|tip| **tip != project.repo.default_branch.tip).collect();
     pass_ungated(swarm, heads, &gated).await
 }
 
-async fn pass_ungated(swarm: &Swarm, heads: &[Head], gated: &BTreeSet<&Sha>) -> Result<Vec<Passed>, Stop> {
+async fn pass_ungated(swarm: &Swarm, heads: &[Head], gated: &HashSet<&Sha>) -> Result<Vec<Passed>, Stop> {
     let is_gated = |head: &Head| head.from_work_branch || gated.contains(&head.sha);
     let others = heads.iter().filter(|head| !head.gate_is_open && !is_gated(head));
-    try_join_all(others.map(|head| pass(swarm, Some(head.number), &head.sha))).await
+    try_all(others.map(|head| pass(swarm, Some(head.number), &head.sha))).await
 }
 
 async fn pass(swarm: &Swarm, pr: Option<PrNumber>, head: &Sha) -> Result<Passed, Stop> {

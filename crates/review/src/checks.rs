@@ -1,9 +1,7 @@
 //! What "green" means.
 
-use std::collections::BTreeMap;
-
 use serde::Serialize;
-use swarm_model::{BranchRules, Check, CheckState, DefaultBranch, GATE, Timestamp};
+use swarm_model::{BranchRules, Check, CheckState, DefaultBranch, GATE, SortOn, Timestamp};
 
 use crate::Profiles;
 
@@ -71,12 +69,8 @@ fn is_ours(check: &Check) -> bool {
 
 /// Drops the runs that a rerun has superseded.
 fn newest<'a>(checks: impl Iterator<Item = &'a Check>) -> Vec<&'a Check> {
-    let mut newest = BTreeMap::new();
-    for check in checks {
-        let kept = newest.entry((&check.name, check.app_id, &check.workflow, &check.event)).or_insert(check);
-        if (check.id, check.at) >= (kept.id, kept.at) {
-            *kept = check;
-        }
-    }
-    newest.into_values().collect()
+    let mut checks = Vec::from_iter(checks);
+    let identity = |check: &&'a Check| (&check.name, check.app_id, &check.workflow, &check.event);
+    checks.sort_on(|check| (identity(check), check.id, check.at));
+    checks.chunk_by(|a, b| identity(a) == identity(b)).filter_map(|runs| runs.last().copied()).collect()
 }

@@ -1,11 +1,9 @@
 //! The one function that triage, the reaper, the launcher and `merge` all ask: where does this pull request stand?
 
-use std::collections::BTreeSet;
-
 use swarm_claims::{approval, intake};
 use swarm_model::{
-    Case, Handoff, InsertAll, MergeState, Mergeable, PullRequest, Purpose, Reason, Repository, Sha, State, Timestamp,
-    caps, labels,
+    Case, Handoff, MergeState, Mergeable, PullRequest, Purpose, Reason, Repository, Sha, State, Timestamp, caps,
+    distinct, labels,
 };
 
 use crate::{Checks, Evidence, Gate, Outcome, Plan, Profiles, Reviewer, Step, Wanted, legs, rounds};
@@ -32,9 +30,9 @@ pub struct Facts<'a> {
 }
 
 /// The earlier heads whose clean reviews survive if the pushes since were not material.
-pub fn heads_to_compare<'a>(pr: &PullRequest, evidence: &'a [Evidence]) -> BTreeSet<&'a Sha> {
+pub fn heads_to_compare<'a>(pr: &PullRequest, evidence: &'a [Evidence]) -> Vec<&'a Sha> {
     let clean = legs::standing(pr, evidence).into_iter().filter(|it| it.outcome == Outcome::Clean);
-    clean.map(|it| &it.head).filter(|head| **head != pr.head).insert_all()
+    distinct(clean.map(|it| &it.head).filter(|head| **head != pr.head))
 }
 
 pub fn decide(facts: &Facts) -> Plan {

@@ -1,9 +1,7 @@
 //! Where each reviewer stands, and whose review is still wanted.
 
-use std::collections::{BTreeMap, BTreeSet};
-
 use serde::Serialize;
-use swarm_model::{AgentName, InsertAll, PullRequest, Purpose, Span, Timestamp, caps, labels};
+use swarm_model::{AgentName, PullRequest, Purpose, SortOn, Span, Timestamp, caps, distinct, labels};
 
 use crate::{Evidence, Facts, Outcome, PEER, PERSON, Reviewer};
 
@@ -36,15 +34,14 @@ pub struct PeerSeat {
 /// Each reviewer's last word, unless it was dismissed.
 pub fn standing<'a>(pr: &PullRequest, evidence: &'a [Evidence]) -> Vec<&'a Evidence> {
     let position = |it: &Evidence| pr.commits.iter().position(|commit| *commit == it.head);
-    let mut last: BTreeMap<&Reviewer, &Evidence> = BTreeMap::new();
-    for next in evidence.iter().filter(|it| it.outcome != Outcome::OutOfQuota) {
-        let kept = last.entry(&next.reviewer).or_insert(next);
-        // A clean result for an older head can arrive late, and knows nothing of what was found since.
-        if next.outcome == Outcome::Blocking || position(next) >= position(kept) {
-            *kept = next;
-        }
-    }
-    last.into_values().filter(|it| !it.dismissed).collect()
+    let mut words = Vec::from_iter(evidence.iter().filter(|it| it.outcome != Outcome::OutOfQuota));
+    words.sort_on(|it| &it.reviewer);
+    // A clean result for an older head can arrive late, and knows nothing of what was found since.
+    let later = |kept: &'a Evidence, next: &'a Evidence| {
+        if next.outcome == Outcome::Blocking || position(next) >= position(kept) { next } else { kept }
+    };
+    let last = words.chunk_by(|a, b| a.reviewer == b.reviewer).filter_map(|own| own.iter().copied().reduce(later));
+    last.filter(|it| !it.dismissed).collect()
 }
 
 fn leg(reviewer: &Reviewer) -> &str {
@@ -88,17 +85,17 @@ pub(crate) fn wanted(facts: &Facts, clean: &[&Reviewer], blocking: &[&Reviewer])
         }
     }
 
-    let peers = |reviewers: &[&Reviewer]| -> BTreeSet<AgentName> {
+    let peers = |reviewers: &[&Reviewer]| -> Vec<AgentName> {
         reviewers
             .iter()
             .filter_map(|it| if let Reviewer::Peer(name) = it { Some(name.clone()) } else { None })
-            .insert_all()
+            .collect()
     };
-    let done: BTreeSet<AgentName> = record.answers(Purpose::Review, head).map(|run| run.agent.clone()).insert_all();
+    let done = distinct(record.answers(Purpose::Review, head).map(|run| run.agent.clone()));
     let seat = PeerSeat {
-        returning: peers(blocking).difference(&done).cloned().collect(),
+        returning: peers(blocking).into_iter().filter(|name| !done.contains(name)).collect(),
         open: anybody || unmet.contains(&PEER),
-        taken: peers(&[clean, blocking].concat()).union(&done).cloned().collect(),
+        taken: distinct([peers(clean), peers(blocking), done.clone()].concat()),
     };
     let helps = (seat.open || !seat.returning.is_empty()) && done.len() < caps::REVIEWS_PER_HEAD;
     wanted.peer = helps.then_some(seat);

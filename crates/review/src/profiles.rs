@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use swarm_model::config::{ConfigError, ProfileConfig, nearest};
+use swarm_model::config::{ConfigError, ProfileConfig, from_toml, nearest};
 use swarm_model::{Actor, Check, Config};
 
 use crate::profile::Profile;
@@ -76,12 +76,12 @@ pub struct Profiles(Vec<Bot>);
 impl Profiles {
     pub fn load(config: &Config) -> Result<Self, ConfigError> {
         let mut tables: BTreeMap<String, ProfileConfig> =
-            toml::from_str(include_str!("presets.toml")).expect("the presets are valid");
+            from_toml(include_str!("presets.toml")).expect("the presets are valid");
         for (name, table) in &config.profiles {
             if [PERSON, PEER].contains(&name.as_str()) {
                 return Err(ConfigError::new(format!("`profiles.{name}`: that name is taken; choose another")));
             }
-            let preset = tables.remove(name).unwrap_or_default();
+            let preset = tables.get(name).cloned().unwrap_or_default();
             tables.insert(name.clone(), table.clone().over(preset));
         }
         let legs = || [PERSON, PEER].into_iter().chain(tables.keys().map(String::as_str));

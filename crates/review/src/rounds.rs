@@ -1,22 +1,20 @@
 //! Counting review rounds, and telling whether a block has had its amend.
 
-use std::collections::BTreeSet;
-
-use swarm_model::{Generation, InsertAll, PullRequest, Purpose, Record, Run, Sha, State};
+use swarm_model::{Generation, PullRequest, Purpose, Record, Run, Sha, State, distinct};
 
 use crate::{Evidence, Outcome};
 
 /// The heads that drew blocking findings. Dismissing a review lifts its block, and refunds nothing.
-pub fn blocked_heads(evidence: &[Evidence]) -> BTreeSet<&Sha> {
-    evidence.iter().filter(|it| it.outcome == Outcome::Blocking).map(|it| &it.head).insert_all()
+pub fn blocked_heads(evidence: &[Evidence]) -> Vec<&Sha> {
+    distinct(evidence.iter().filter(|it| it.outcome == Outcome::Blocking).map(|it| &it.head))
 }
 
 /// The rounds spent since the last resume.
 pub fn rounds(pr: &PullRequest, record: &Record, evidence: &[Evidence]) -> u32 {
     let forgiven = record.resumed.iter().flat_map(|resumed| &resumed.rounds);
     let round = |head| trace(pr, record, head, &|run| is_dead(record, run));
-    let forgiven: BTreeSet<_> = forgiven.map(round).insert_all();
-    blocked_heads(evidence).into_iter().map(round).insert_all::<BTreeSet<_>>().difference(&forgiven).count() as u32
+    let forgiven: Vec<_> = forgiven.map(round).collect();
+    distinct(blocked_heads(evidence).into_iter().map(round).filter(|round| !forgiven.contains(round))).len() as u32
 }
 
 /// Whether the head is still the work that was blocked at `blocked`: only repairs and dead runs lie between.

@@ -1,19 +1,19 @@
 //! What `.gitattributes` files say about a path, by git's rules of precedence.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{HashMap, HashSet};
 
 use gix_attributes::parse::Kind;
 use gix_attributes::{Assignment, StateRef};
 use gix_glob::Pattern;
-use swarm_model::InsertAll;
 use swarm_model::diff::{ChangedFile, split_path};
+use swarm_model::distinct;
 
 const FILE_NAME: &str = ".gitattributes";
 
 /// The paths of all the `.gitattributes` files that could speak of `files`.
-pub fn attribute_files<'a>(files: impl IntoIterator<Item = &'a ChangedFile>) -> BTreeSet<String> {
-    let directories: BTreeSet<_> = files.into_iter().flat_map(ChangedFile::paths).flat_map(prefixes).insert_all();
-    directories.into_iter().map(|prefix| format!("{prefix}{FILE_NAME}")).insert_all()
+pub fn attribute_files<'a>(files: impl IntoIterator<Item = &'a ChangedFile>) -> Vec<String> {
+    let directories = distinct(files.into_iter().flat_map(ChangedFile::paths).flat_map(prefixes));
+    directories.into_iter().map(|prefix| format!("{prefix}{FILE_NAME}")).collect()
 }
 
 /// `a/b/c` gives `a/b/`, `a/` and the empty prefix.
@@ -31,13 +31,13 @@ pub(crate) fn matches(pattern: &Pattern, path: &str, is_directory: bool) -> bool
 #[derive(Default)]
 pub(crate) struct Attributes {
     /// By the prefix of the paths that they speak of.
-    rules: BTreeMap<String, Vec<(Pattern, Vec<Assignment>)>>,
-    macros: BTreeMap<String, Vec<Assignment>>,
+    rules: HashMap<String, Vec<(Pattern, Vec<Assignment>)>>,
+    macros: HashMap<String, Vec<Assignment>>,
 }
 
 impl Attributes {
     /// `files` holds contents by path. Lines that git would ignore are ignored.
-    pub fn parse(files: &BTreeMap<String, Vec<u8>>) -> Self {
+    pub fn parse(files: &HashMap<String, Vec<u8>>) -> Self {
         let mut attributes = Self::default();
         for (path, content) in files {
             let prefix = path.strip_suffix(split_path(path).1).unwrap_or_default();
@@ -60,7 +60,7 @@ impl Attributes {
     }
 
     /// The attributes that are switched on for `path`. As on GitHub, so is one with any value but `false`.
-    pub fn of(&self, path: &str) -> BTreeSet<&str> {
+    pub fn of(&self, path: &str) -> HashSet<&str> {
         // A stack, so the first to be popped is the last assignment of the last line of the nearest file, which wins.
         let mut pending: Vec<&Assignment> = Vec::new();
         for prefix in prefixes(path).collect::<Vec<_>>().into_iter().rev() {
@@ -68,7 +68,7 @@ impl Attributes {
             let matching = rules.filter(|(pattern, _)| matches(pattern, &path[prefix.len()..], false));
             pending.extend(matching.flat_map(|(_, assignments)| assignments));
         }
-        let (mut decided, mut on) = (BTreeSet::new(), BTreeSet::new());
+        let (mut decided, mut on) = (HashSet::new(), HashSet::new());
         while let Some(Assignment { name, state }) = pending.pop() {
             let name = name.as_str();
             if !decided.insert(name) {

@@ -4,7 +4,7 @@ use serde::Serialize;
 use swarm_model::config::{PATH, SIZE_PREFIX, ScopeConfig, Size};
 use swarm_model::diff::{ChangedFile, Diff};
 use swarm_model::text::count;
-use swarm_model::{Labels, Reason};
+use swarm_model::{Labels, Reason, SortOn};
 
 use crate::{Exclusion, Exclusions};
 
@@ -74,7 +74,7 @@ fn smallest(config: &ScopeConfig, labels: &[Labels], findings: &mut Vec<Reason>)
             }
         }
     }
-    sizes.sort_by_key(|size| size.budget.unwrap_or(u64::MAX));
+    sizes.sort_on(|size| size.budget.unwrap_or(u64::MAX));
     if sizes.len() > 1 {
         let names: Vec<_> = sizes.iter().map(|size| format!("`{}`", size.label())).collect();
         let message = format!("there are {} size labels ({}); the smallest applies", names.len(), names.join(", "));
@@ -142,7 +142,7 @@ pub fn measure(diff: &Diff, rules: &Exclusions, Budget { size, mut findings }: B
             None => counted.push(file),
         }
     }
-    counted.sort_by_key(|file| std::cmp::Reverse(file.added));
+    counted.sort_on(|file| std::cmp::Reverse(file.added));
     let added = counted.iter().map(|file| file.added).sum();
     let budget = size.as_ref().and_then(|(size, _)| size.budget);
     let gap = incompleteness(diff);

@@ -1,6 +1,6 @@
 //! Which files' lines do not count against a budget.
 
-use std::collections::BTreeMap;
+use std::collections::HashMap;
 
 use gix_glob::Pattern;
 use serde::Serialize;
@@ -86,7 +86,7 @@ pub struct Exclusions {
 
 impl Exclusions {
     /// `attribute_files` holds the base's `.gitattributes` files, by path.
-    pub fn new(config: &ScopeConfig, attribute_files: &BTreeMap<String, Vec<u8>>) -> Self {
+    pub fn new(config: &ScopeConfig, attribute_files: &HashMap<String, Vec<u8>>) -> Self {
         let parse = |text: &str| match text.strip_prefix("./") {
             Some(_) => gix_glob::parse(&text[1..]),
             None => gix_glob::parse(text),

@@ -8,6 +8,7 @@ mod depth;
 mod go;
 mod javascript;
 mod json;
+mod markdown;
 mod number;
 mod outline;
 mod python;
@@ -17,6 +18,7 @@ mod yaml;
 
 use oxc_span::SourceType;
 
+pub use crate::markdown::unquoted_html;
 use crate::outline::Form;
 
 /// Files larger than this many bytes are compared byte for byte.

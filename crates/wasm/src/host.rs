@@ -1,11 +1,13 @@
 //! What Node lends the module (`host` in actions/main.cjs), and the client's transport and clock on top of it.
 
+use std::cell::OnceCell;
 use std::time::Duration;
 
 use futures_util::future::LocalBoxFuture;
 use js_sys::{Promise, Uint8Array};
 use serde::{Deserialize, Serialize};
 use swarm_github::http::{Clock, Fault, Request, Response, Transport, TransportError};
+use swarm_model::Parsers;
 use wasm_bindgen::prelude::*;
 use wasm_bindgen_futures::JsFuture;
 
@@ -25,9 +27,12 @@ extern "C" {
     pub fn print(this: &Host, text: &str);
     #[wasm_bindgen(method)]
     pub fn exit(this: &Host, status: u8);
-    /// `swarm_syntax::equivalent`, in its own module.
     #[wasm_bindgen(method)]
-    pub fn equivalent(this: &Host, path: &str, old: &[u8], new: &[u8]) -> bool;
+    fn equivalent(this: &Host, path: &str, old: &[u8], new: &[u8]) -> bool;
+
+    #[wasm_bindgen(method, js_name = unquotedHtml)]
+    fn unquoted_html(this: &Host, markdown: &str) -> String;
+
     #[wasm_bindgen(method, js_name = send)]
     fn exchange(this: &Host, request: JsValue) -> Promise;
     #[wasm_bindgen(method)]
@@ -37,6 +42,19 @@ extern "C" {
 }
 
 impl Host {
+    /// Calls into the other module.
+    pub fn parsers(&self) -> Parsers {
+        thread_local!(static HOST: OnceCell<Host> = const { OnceCell::new() });
+        fn host() -> Host {
+            HOST.with(|host| host.get().cloned().expect("it is set below"))
+        }
+        HOST.with(|host| drop(host.set(self.clone())));
+        Parsers {
+            equivalent: |path, old, new| host().equivalent(path, old, new),
+            unquoted_html: |markdown| host().unquoted_html(markdown),
+        }
+    }
+
     /// An environment variable, trimmed. The runner sets an input that was left out to the empty string.
     pub fn variable(&self, name: &str) -> Option<String> {
         self.env(name).map(|value| value.trim().to_owned()).filter(|value| !value.is_empty())

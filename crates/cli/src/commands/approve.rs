@@ -1,4 +1,5 @@
 use std::io::{self, IsTerminal};
+use swarm_github::all;
 
 use serde::Serialize;
 use swarm_model::{Issue, Stop};
@@ -39,8 +40,7 @@ impl Args {
         let mut report = Approvals::default();
         // Without questions to wait for, several go at once.
         for issues in self.issues.chunks(if asks { 1 } else { 10 }) {
-            let results =
-                futures_util::future::join_all(issues.iter().map(|it| approve_one(context, &swarm, it, asks))).await;
+            let results = all(issues.iter().map(|it| approve_one(context, &swarm, it, asks))).await;
             for (issue, result) in issues.iter().map(Numbered::issue).zip(results) {
                 match result {
                     Ok(approved) => report.approved.push(approved),

@@ -24,7 +24,7 @@ impl Args {
         let head = head?.ok_or_else(|| Stop::usage("no_commit", "this checkout has no commit", "Commit first."))?;
         let (mut project, mut case) = read?;
         let remote = context.remote(&swarm, &project.repo).await?;
-        let report = Pusher { git, remote: &remote }.push(&swarm, &mut project, &mut case, hold, &head).await?;
+        let report = Pusher { git, remote: &remote }.push(&swarm, &mut project, &mut case, hold, &head, None).await?;
         Ticket::update(git, &swarm, hold);
         Ok(report)
     }

@@ -65,7 +65,7 @@ async fn in_checkout(git: &Git, base: Sha, head: Sha, options: &Options) -> Resu
     })?;
     let diff = git.diff(&merge_base, &head, &base).await?;
     let mut paths = attribute_files(&diff.files);
-    paths.insert(config::PATH.into());
+    paths.push(config::PATH.into());
     let mut rules = git.files_at(&base, &paths).await?;
     let config = match rules.remove(config::PATH) {
         Some(bytes) => Config::parse(str::from_utf8(&bytes).map_err(|_| ConfigError::not_text())?)?,

@@ -39,7 +39,7 @@ impl Args {
             && let Some(head) = unpushed(git, &case).await?
         {
             let remote = context.remote(&swarm, &project.repo).await?;
-            Pusher { git, remote: &remote }.push(&swarm, &mut project, &mut case, hold, &head).await?;
+            Pusher { git, remote: &remote }.push(&swarm, &mut project, &mut case, hold, &head, None).await?;
         }
         submit::submit_case(&swarm, project, case, hold, &description).await
     }

@@ -16,7 +16,7 @@ struct Presets {
 }
 
 static PRESETS: LazyLock<Presets> =
-    LazyLock::new(|| toml::from_str(include_str!("../../templates/agents.toml")).expect("the presets are valid"));
+    LazyLock::new(|| config::from_toml(include_str!("../../templates/agents.toml")).expect("the presets are valid"));
 
 /// `EX_TEMPFAIL`: a wrapper script's way to say that its vendor is out of quota.
 pub const OUT_OF_QUOTA: i32 = 75;

@@ -1,9 +1,8 @@
 //! What an agent is told. In a template, `{name}` is a placeholder, and a paragraph with an empty one is left out.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, HashMap};
 
-use futures_util::future::join_all;
-use swarm_github::GitHub;
+use swarm_github::{GitHub, all};
 use swarm_model::config::{self, ConfigError};
 use swarm_model::{Check, Labels, Purpose, Repository, Stop, caps, text};
 use swarm_ops::claim::Claimed;
@@ -111,9 +110,9 @@ impl Briefs {
             (path(&own.repair), include_str!("../../templates/briefs/repair.md")),
             (path(&own.review), include_str!("../../templates/briefs/review.md")),
         ];
-        let paths: BTreeSet<String> = sources.iter().filter_map(|(path, _)| path.clone()).collect();
+        let paths: Vec<String> = sources.iter().filter_map(|(path, _)| path.clone()).collect();
         let files =
-            if paths.is_empty() { BTreeMap::new() } else { github.files_at(&repo.default_branch.tip, &paths).await? };
+            if paths.is_empty() { HashMap::new() } else { github.files_at(&repo.default_branch.tip, &paths).await? };
         let load = |(path, built_in): &(Option<String>, &str)| {
             let Some(path) = path else { return Ok(Template::parse(built_in).expect("the built-in briefs are valid")) };
             let template = match files.get(path) {
@@ -151,7 +150,7 @@ impl Briefs {
                 ("base", pr.base_branch.clone()),
                 ("round", plan.rounds.max(1).to_string()),
                 ("findings", list(plan.blocks.iter().flat_map(|block| &block.blocking).map(finding))),
-                ("failures", join_all(failures).await.join("\n")),
+                ("failures", all(failures).await.join("\n")),
             ]);
         }
         self.0[claimed.purpose as usize].render(&values)

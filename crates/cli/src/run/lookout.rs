@@ -20,7 +20,7 @@ const RESYNC: Span = Span::minutes(20);
 pub struct Lookout {
     pub pulse: Pulse,
     /// The issues that the launch is limited to, if any.
-    pub only: BTreeSet<IssueNumber>,
+    pub only: Vec<IssueNumber>,
     /// What the board says of these is out of date.
     pub stale: BTreeSet<IssueNumber>,
     /// Those that are being read now.
@@ -38,7 +38,7 @@ pub struct Lookout {
 }
 
 impl Lookout {
-    pub fn new(pulse: Pulse, only: BTreeSet<IssueNumber>, slowest: Duration) -> Self {
+    pub fn new(pulse: Pulse, only: Vec<IssueNumber>, slowest: Duration) -> Self {
         let (stale, reading, touched, whole_at) = Default::default();
         let (asked, interval) = (Instant::now(), QUICKEST);
         Self {

@@ -25,7 +25,7 @@ use std::rc::Rc;
 use std::time::Duration;
 
 use swarm_github::Pulse;
-use swarm_model::{IssueNumber, Stop};
+use swarm_model::{IssueNumber, Stop, distinct};
 use swarm_ops::board::{Board, Reading};
 use swarm_ops::plan::{self, Agenda};
 
@@ -46,8 +46,8 @@ const LONGEST_RATE_LIMIT: Duration = Duration::from_secs(65 * 60);
 /// How often the first read is tried. A wrong address should be an error soon, and a blip should be none.
 const FIRST_READS: u32 = 3;
 
-fn only(args: &Args) -> BTreeSet<IssueNumber> {
-    args.issues.iter().map(Numbered::issue).collect()
+fn only(args: &Args) -> Vec<IssueNumber> {
+    distinct(args.issues.iter().map(Numbered::issue))
 }
 
 /// The plan that a launch would start with. It needs no checkout and no agent.

@@ -12,7 +12,7 @@ const LONGEST_WAIT: Duration = Duration::from_secs(60);
 const GIT_TRIES: u32 = 6;
 
 pub fn is_transient(stop: &Stop) -> bool {
-    let codes = ["github", "certificate", "rate_limited", "write_failed", "git"];
+    let codes = ["github", "certificate", "rate_limited", "write_failed", "not_durable", "git"];
     stop.exit == Exit::Busy || codes.contains(&stop.reason.code.as_str())
 }
 

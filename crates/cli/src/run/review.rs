@@ -29,6 +29,7 @@ pub async fn deliver(
         local_only: false,
     };
     let record = async || {
+        let _turn = shop.delivering.lock().await;
         let (mut project, mut case) = swarm.held_case(hold).await?;
         swarm.check_before_writing(&mut project, &mut case, hold).await?;
         let saved = verdict::save(swarm, shop.checkout, &shop.remote, &project.repo, &case, &review).await?;

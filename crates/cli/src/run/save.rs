@@ -73,7 +73,7 @@ impl<'a> Saver<'a> {
             false => head.clone(),
         };
         let pusher = Pusher { git: &self.git, remote: &self.remote };
-        pusher.push_over(self.shop.swarm, project, case, self.hold(), &sent, Some(&self.pushed.1)).await?;
+        pusher.push(self.shop.swarm, project, case, self.hold(), &sent, Some(&self.pushed.1)).await?;
         self.pushed = (head.clone(), sent);
         Ok(())
     }

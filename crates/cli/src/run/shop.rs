@@ -45,6 +45,8 @@ pub struct Shop<'a> {
     pub kept: RefCell<Vec<PathBuf>>,
     pub slot_freed: Notify,
     pub interrupted: watch::Sender<bool>,
+    /// Reviews that end together take turns here, where waiting has no limit, and not in the checkout's verdict queue.
+    pub delivering: Mutex<()>,
     /// Slots that start together want the same commit, and one fetch serves them all.
     fetching: Mutex<()>,
 }
@@ -77,6 +79,7 @@ impl<'a> Shop<'a> {
             kept: RefCell::default(),
             slot_freed: Notify::new(),
             interrupted: watch::Sender::new(false),
+            delivering: Mutex::default(),
             fetching: Mutex::default(),
             swarm,
             display,

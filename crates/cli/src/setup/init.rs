@@ -3,9 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
-use futures_util::future::join_all;
 use serde::Serialize;
-use swarm_github::Setup;
+use swarm_github::{Setup, all};
 use swarm_model::{Config, Reason, Stop, config, text};
 use swarm_ops::sheet::{Cell, Row, Sheet, Table, Tone};
 use swarm_ops::{Report, Swarm};
@@ -63,7 +62,7 @@ pub async fn init(swarm: &Swarm, root: &Path, options: &Options) -> Result<Initi
         false => swarm.github.create_label(&label.name, label.color, &label.description).await,
     };
     let (mut labels_created, mut label_failure) = (Vec::new(), None);
-    for (label, result) in missing.iter().zip(join_all(missing.iter().map(create)).await) {
+    for (label, result) in missing.iter().zip(all(missing.iter().map(create)).await) {
         match result {
             Ok(()) => labels_created.push(label.name.clone()),
             Err(stop) => label_failure = Some(stop),
@@ -219,7 +218,7 @@ impl Report for Initialised {
     }
 
     fn stop(&self) -> Option<Stop> {
-        let Reason { code, message, next } = &self.label_failure.as_ref()?.reason;
+        let Reason { code, message, next } = &*self.label_failure.as_ref()?.reason;
         let message = format!("the files are written, but not all the labels: {message}");
         Some(Stop::failed(code, message, format!("{next} Then run `swarm init` again.").trim()))
     }

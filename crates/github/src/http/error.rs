@@ -116,7 +116,7 @@ fn summarize(errors: &[GraphqlError]) -> String {
 /// A failed answer's explanation on one line: GitHub's message with its details, or else the start of the body.
 pub(super) fn explanation(body: &str) -> String {
     const MAX_CHARS: usize = 400;
-    let json: Value = serde_json::from_str(body).unwrap_or_default();
+    let json: Value = serde_json::from_slice(body.as_bytes()).unwrap_or_default();
     let mut parts = vec![json["message"].as_str().unwrap_or(body).to_owned()];
     for detail in json["errors"].as_array().into_iter().flatten() {
         parts.push(match detail.as_str().or(detail["message"].as_str()) {

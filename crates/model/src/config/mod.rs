@@ -1,5 +1,6 @@
 //! `.github/swarm.toml`. Every key is optional.
 
+mod document;
 mod profile;
 mod run;
 #[cfg(test)]
@@ -11,6 +12,7 @@ use std::collections::BTreeMap;
 
 use serde::Deserialize;
 
+pub use self::document::from_toml;
 pub use self::profile::*;
 pub use self::run::*;
 pub use self::scope::*;
@@ -53,6 +55,8 @@ pub struct Config {
 
 impl Default for Config {
     fn default() -> Self {
+let mut numbers = BTreeMap::new();
+numbers.insert("adr".into(), "docs/adr".into());
         Self {
             approvers: Vec::new(),
             reviewers: Vec::new(),
@@ -60,7 +64,7 @@ impl Default for Config {
             stale_after: Span::minutes(90),
             idle_after: Span::minutes(6 * 60),
             pr_title: "{title}".into(),
-            numbers: BTreeMap::from([("adr".into(), "docs/adr".into())]),
+            numbers,
             scope: ScopeConfig::default(),
             profiles: BTreeMap::new(),
             verdicts: VerdictsConfig::default(),
@@ -79,17 +83,6 @@ pub struct ConfigError {
 }
 
 impl ConfigError {
-    fn locate(error: &toml::de::Error, text: &str) -> Self {
-        let index = error.span().map(|span| text.bytes().take(span.start).filter(|byte| *byte == b'\n').count());
-        let mut message = name_nearest_key(error.message());
-        // These come with text that is pasted from a web page, and nobody can see them.
-        let is_invisible = |c: &char| !c.is_ascii() && (c.is_whitespace() || *c == '\u{200b}');
-        if let Some(space) = index.and_then(|index| text.lines().nth(index)?.chars().find(is_invisible)) {
-            message += &format!("; the line holds an unusual space (U+{:04X}), so type it again", u32::from(space));
-        }
-        Self { line: index.map(|index| index + 1), message }
-    }
-
     pub fn new(message: impl Into<String>) -> Self {
         Self { line: None, message: message.into() }
     }
@@ -104,7 +97,7 @@ impl Config {
         if text.len() > MAX_BYTES {
             return Err(ConfigError::new(format!("the file is larger than {} KiB; shorten it", MAX_BYTES / 1024)));
         }
-        let mut config: Self = toml::from_str(text).map_err(|error| ConfigError::locate(&error, text))?;
+        let mut config: Self = from_toml(text)?;
         config.reviewers = config.reviewers.iter().map(|leg| normal(leg)).collect();
         config.numbers = normal_keys(config.numbers)?;
         for folder in config.numbers.values_mut() {
@@ -149,15 +142,6 @@ fn normal_keys<T>(table: BTreeMap<String, T>) -> Result<BTreeMap<String, T>, Con
 pub fn nearest<'a>(word: &str, known: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
     let word = normal(word);
     known.into_iter().max_by(|a, b| strsim::jaro_winkler(&word, a).total_cmp(&strsim::jaro_winkler(&word, b)))
-}
-
-/// Turns serde's "unknown field `a`, expected one of `b`, `c`" into a suggestion.
-fn name_nearest_key(message: &str) -> String {
-    let unknown = message.strip_prefix("unknown field `").and_then(|rest| rest.split_once("`, expected "));
-    match unknown.and_then(|(key, known)| Some((key, nearest(key, known.split('`').skip(1).step_by(2))?))) {
-        Some((key, nearest)) => format!("unknown key `{key}`; the nearest is `{nearest}`"),
-        None => message.trim().into(),
-    }
 }
 
 #[cfg(test)]

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::Deserialize;
 
 use super::ConfigError;
-use crate::{InsertAll, labels};
+use crate::{SortOn, labels};
 
 /// What every size label starts with.
 pub const SIZE_PREFIX: &str = "size:";
@@ -50,12 +50,13 @@ fn size_key(name: &str) -> String {
 impl ScopeConfig {
     /// Every size, smallest first and ending with the exempt one.
     pub fn sizes(&self) -> Vec<Size> {
-        let configured = self.budgets.iter().map(|(name, budget)| (name.as_str(), *budget));
-        let by_key: BTreeMap<_, _> =
-            DEFAULT_BUDGETS.into_iter().chain(configured).map(|(name, budget)| (size_key(name), budget)).insert_all();
+        let defaults = DEFAULT_BUDGETS
+            .into_iter()
+            .filter(|(name, _)| !self.budgets.keys().any(|it| size_key(it) == size_key(name)));
+        let all = defaults.chain(self.budgets.iter().map(|(name, budget)| (name.as_str(), *budget)));
         let mut sizes: Vec<_> =
-            by_key.into_iter().map(|(key, budget)| Size { name: key.to_uppercase(), budget: Some(budget) }).collect();
-        sizes.sort_by_key(|size| size.budget);
+            all.map(|(name, budget)| Size { name: size_key(name).to_ascii_uppercase(), budget: Some(budget) }).collect();
+        sizes.sort_on(|size| (size.budget, size.name.clone()));
         sizes.push(Size { name: EXEMPT.into(), budget: None });
         sizes
     }

@@ -1,6 +1,6 @@
 //! What blocks what, as a Mermaid flowchart.
 
-use std::collections::BTreeMap;
+use std::collections::HashMap;
 
 use swarm_model::{BlockerState, text};
 
@@ -20,9 +20,9 @@ pub fn mermaid(status: &Status) -> String {
         .chain(status.claims.iter().map(|it| &it.subject))
         .chain(status.pulls.iter().map(|it| &it.subject))
         .chain(status.needs_person.iter().map(|it| &it.subject));
-    let titles: BTreeMap<_, _> = subjects.map(|it| (format!("#{}", it.issue), it.title.as_str())).collect();
+    let titles: HashMap<_, _> = subjects.map(|it| (format!("#{}", it.issue), it.title.as_str())).collect();
 
-    let mut ids = BTreeMap::new();
+    let mut ids = HashMap::new();
     let mut node = |name: String| {
         let (fresh, words) = (ids.len(), format!("{name} {}", titles.get(&name).unwrap_or(&"")));
         match *ids.entry(name).or_insert(fresh) {

@@ -4,17 +4,17 @@ mod graph;
 pub mod reaper;
 mod view;
 
-use std::collections::BTreeMap;
+use std::collections::HashMap;
 
-use futures_util::future::{join, join_all, try_join};
+use futures_util::future::{join, try_join};
 use serde::Serialize;
 use swarm_claims::staleness::{self, Liveness};
 use swarm_claims::{handoff, queue, transition};
 use swarm_github::http::Quota;
-use swarm_github::{Backlog, Depth, MergedWork};
+use swarm_github::{Backlog, Depth, MergedWork, all};
 use swarm_model::{
     AgentName, Blocker, BlockerState, Case, Generation, Issue, IssueNumber, PrNumber, Purpose, Reason, Repository,
-    Span, Stop, Timestamp, labels, text,
+    SortOn, Span, Stop, Timestamp, labels, text,
 };
 use swarm_review::{Checks, Plan, Step};
 
@@ -116,8 +116,8 @@ pub async fn status(swarm: &Swarm, window: Span) -> Result<Status, Stop> {
     let assess = async |Item { case, pr }: &Item| {
         Some((case.number(), swarm.assess(&survey.project, case, pr.as_ref()?).await.map(|it| it.plan)))
     };
-    let (mut plans, mut failures) = (BTreeMap::new(), survey.failures.clone());
-    for (issue, plan) in join_all(survey.items.iter().map(assess)).await.into_iter().flatten() {
+    let (mut plans, mut failures) = (HashMap::new(), survey.failures.clone());
+    for (issue, plan) in all(survey.items.iter().map(assess)).await.into_iter().flatten() {
         match plan {
             Ok(plan) => drop(plans.insert(issue, plan)),
             Err(error) => failures.push(Failure { issue, error }),
@@ -152,7 +152,7 @@ impl Status {
     fn assemble(
         swarm: &Swarm,
         survey: &Survey,
-        mut plans: BTreeMap<IssueNumber, Plan>,
+        mut plans: HashMap<IssueNumber, Plan>,
         backlog: Backlog,
         window: Span,
     ) -> Result<Self, Stop> {
@@ -161,7 +161,7 @@ impl Status {
         merged.retain(|it| now.since(it.merged_at) <= window);
         let mut status = Self { url, now, merged, quota, window, complete, alerts: alerts(survey), ..Self::default() };
 
-        let mut issues: BTreeMap<IssueNumber, &Issue> = BTreeMap::new();
+        let mut issues: HashMap<IssueNumber, &Issue> = HashMap::new();
         for Item { case, .. } in &survey.items {
             if status.add_in_flight(&survey.project.repo, case, plans.remove(&case.number())) {
                 issues.insert(case.number(), &case.issue);
@@ -169,7 +169,7 @@ impl Status {
         }
         for issue in &handed_off {
             if issues.insert(issue.number, issue).is_none() {
-                status.add_attention(issue, handoff::last_announced(&repo, issue).unwrap_or_else(|| by_hand(issue)));
+                status.add_attention(issue, handoff::of_labelled(&repo, issue));
             }
         }
         ready.retain(|issue| !issues.contains_key(&issue.number));
@@ -183,6 +183,7 @@ impl Status {
             issues.insert(issue.number, issue);
         }
         status.dependencies = issues.into_values().filter_map(dependency).collect();
+        status.dependencies.sort_on(|it| it.subject.issue);
         Ok(status)
     }
 
@@ -226,16 +227,9 @@ fn cause(repo: &Repository, case: &Case, plan: Option<&Plan>) -> Option<Reason> 
     match plan.map(|plan| &plan.step) {
         Some(Step::HandOff(handoff)) => Some(handoff.clone()),
         Some(Step::Wait(reason)) if reason.code == "needs_person" => Some(reason.clone()),
-        _ => handoff::due(repo, case).or_else(|| {
-            let labelled = issue.labels.has(labels::HUMAN);
-            labelled.then(|| handoff::last_announced(repo, issue).unwrap_or_else(|| by_hand(issue)))
-        }),
+        _ => handoff::due(repo, case)
+            .or_else(|| issue.labels.has(labels::HUMAN).then(|| handoff::of_labelled(repo, issue))),
     }
-}
-
-fn by_hand(issue: &Issue) -> Reason {
-    let next = format!("Settle what it needs, then run `swarm resume {}`.", issue.number);
-    Reason::new("handed_off", format!("somebody labelled it `{}`", labels::HUMAN), next)
 }
 
 fn alerts(survey: &Survey) -> Vec<Reason> {

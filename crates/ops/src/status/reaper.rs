@@ -29,7 +29,7 @@ impl Reaper {
                 let succeeded = run.conclusion.as_deref() == Some("success");
                 Self::Ran { at: run.created_at, succeeded, url: run.html_url }
             }
-            Err(stop) => Self::Unknown { reason: stop.reason },
+            Err(stop) => Self::Unknown { reason: *stop.reason },
         }
     }
 

@@ -3,7 +3,7 @@
 //! A bot spreads one review over inline comments, a review body, a summary comment and a check. Each part is read
 //! alone, and then the parts about one head are weighed together.
 
-use swarm_model::{CheckState, InlineComment, PullRequest, Record, Review, ReviewState, Sha, Timestamp, text};
+use swarm_model::{CheckState, InlineComment, PullRequest, Record, Review, ReviewState, Sha, SortOn, Timestamp, text};
 
 use super::{Evidence, Finding, Outcome, Reviewer, commit_read, submitted, threads};
 use crate::profile::{Profile, Severity};
@@ -94,7 +94,7 @@ pub(super) fn read(pr: &PullRequest, record: &Record, bot: &Bot, profile: &Profi
         part.can_pass &= check.state != CheckState::Failed;
         parts.extend(check.at.map(|at| (pr.head.clone(), at, part)));
     }
-    parts.sort_by_key(|(_, at, _)| *at);
+    parts.sort_on(|(_, at, _)| *at);
     weigh(&Reviewer::Bot(bot.name.clone()), parts)
 }
 

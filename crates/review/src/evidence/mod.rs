@@ -7,7 +7,7 @@ mod person;
 use std::fmt;
 
 use serde::Serialize;
-use swarm_model::{AgentName, InlineComment, PullRequest, Record, Review, ReviewState, Sha, Timestamp, text};
+use swarm_model::{AgentName, InlineComment, PullRequest, Record, Review, ReviewState, Sha, SortOn, Timestamp, text};
 
 pub(crate) use self::peer::is_from_writer;
 use crate::Profiles;
@@ -100,7 +100,7 @@ pub fn gather(pr: &PullRequest, record: &Record, profiles: &Profiles) -> Vec<Evi
     for (bot, profile) in profiles.compiled() {
         evidence.extend(bot::read(pr, record, bot, profile));
     }
-    evidence.sort_by_key(|found| found.at);
+    evidence.sort_on(|found| found.at);
     evidence
 }
 

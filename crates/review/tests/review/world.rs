@@ -37,6 +37,10 @@ impl World {
     /// An approved issue that was claimed, built and submitted, and whose checks pass.
     pub fn submitted() -> Self {
         let repo = Repository {
+            parsers: swarm_model::Parsers {
+                equivalent: swarm_syntax::equivalent,
+                unquoted_html: swarm_syntax::unquoted_html,
+            },
             id: String::new(),
             url: String::new(),
             private: true,

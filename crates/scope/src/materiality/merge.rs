@@ -1,6 +1,7 @@
 //! Three-way merges, of single values and of text.
 
-use std::collections::BTreeMap;
+use std::collections::HashMap;
+use std::hash::Hash;
 
 /// A merge takes time in proportion to lines times edits, so past either limit it counts as a conflict.
 const MAX_LINES: usize = 100_000;
@@ -36,8 +37,8 @@ fn lines(text: &[u8]) -> Vec<&[u8]> {
 }
 
 /// How many items of `new` can each be paired with an equal one of `old`.
-fn shared<T: Ord>(old: impl Iterator<Item = T>, new: impl Iterator<Item = T>) -> usize {
-    let mut unpaired = BTreeMap::<T, usize>::new();
+fn shared<T: Eq + Hash>(old: impl Iterator<Item = T>, new: impl Iterator<Item = T>) -> usize {
+    let mut unpaired = HashMap::<T, usize>::new();
     for item in old {
         *unpaired.entry(item).or_default() += 1;
     }

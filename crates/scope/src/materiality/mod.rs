@@ -9,10 +9,10 @@ mod renumber;
 mod tests;
 
 use std::borrow::Cow;
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use swarm_model::diff::{Blobs, Corners, Entry, Tree};
-use swarm_model::{InsertAll, Sha};
+use swarm_model::{Sha, SortOn, distinct};
 
 use self::merge::{merge_text, pick, similarity};
 use self::renumber::Renumbering;
@@ -30,20 +30,20 @@ type Versions = Corners<Option<Entry>>;
 
 /// The paths at which object ids alone do not show the new head to be the old change on the new base.
 pub struct Push {
-    suspects: BTreeMap<String, Versions>,
+    suspects: HashMap<String, Versions>,
     renumberings: Vec<Renumbering>,
 }
 
 impl Push {
     /// Each tree must cover every path that either head changes. `numbers` gives the folders of numbered records.
-    pub fn new(trees: Corners<&Tree>, numbers: &BTreeMap<String, String>) -> Self {
-        let paths: BTreeSet<_> = trees.each().into_iter().flat_map(|tree| tree.keys()).insert_all();
-        let mut suspects: BTreeMap<_, _> = paths
+    pub fn new(trees: &Corners<Tree>, numbers: &BTreeMap<String, String>) -> Self {
+        let paths: HashSet<_> = trees.each().into_iter().flat_map(|tree| tree.keys()).collect();
+        let mut suspects: HashMap<_, _> = paths
             .into_iter()
             .map(|path| (path, trees.map(|tree| tree.get(path).cloned())))
             .filter(|(path, file)| !file_is_carried(file) || (is_garbled(path) && file.new_base != file.new_head))
             .map(|(path, file)| (path.clone(), file))
-            .insert_all();
+            .collect();
         let renumberings = renumber::pair_records(&mut suspects, numbers);
         Self { suspects, renumberings }
     }
@@ -51,13 +51,13 @@ impl Push {
     /// The files that are material whatever their contents are.
     pub fn surely_material(&self) -> Vec<String> {
         let open = self.open_paths();
-        self.suspects.keys().filter(|path| !open.contains(path.as_str())).cloned().collect()
+        distinct(self.suspects.keys().filter(|path| !open.contains(path.as_str())).cloned())
     }
 
     /// The contents that could still show a file to be immaterial.
-    pub fn blobs_needed(&self) -> BTreeSet<Sha> {
+    pub fn blobs_needed(&self) -> Vec<Sha> {
         let files = self.open_paths().into_iter().filter_map(|path| self.suspects.get(path));
-        files.flat_map(|file| self.versions_to_read(file)).map(|entry| entry.id.clone()).insert_all()
+        distinct(files.flat_map(|file| self.versions_to_read(file)).map(|entry| entry.id.clone()))
     }
 
     /// The files that make the push material, in order. None means that the pull request's own change is the same.
@@ -68,7 +68,7 @@ impl Push {
             files.remove(from);
             files.insert(to.into(), joined);
         }
-        files.into_iter().filter(|(path, file)| !judge.is_same(path, file)).map(|(path, _)| path).collect()
+        distinct(files.into_iter().filter(|(path, file)| !judge.is_same(path, file)).map(|(path, _)| path))
     }
 
     /// Without a merge, a rename or a renumbering, only the two versions that are compared matter.
@@ -79,10 +79,10 @@ impl Push {
         }
     }
 
-    fn open_paths(&self) -> BTreeSet<&str> {
+    fn open_paths(&self) -> HashSet<&str> {
         let comparable = self.suspects.iter().filter(|(path, file)| is_comparable(path, file));
         let renamed = self.rename_candidates().flat_map(|(from, to, _)| [from, to]);
-        comparable.map(|(path, _)| path.as_str()).chain(renamed).insert_all()
+        comparable.map(|(path, _)| path.as_str()).chain(renamed).collect()
     }
 
     /// Pairs of paths that are one file if one side renamed it while the other edited it, each with that file.
@@ -129,8 +129,8 @@ impl Push {
             .filter_map(|(from, to, joined)| Some((likeness(to, &joined)?, (from, to, joined))))
             .filter(|(score, _)| *score >= RENAME_SIMILARITY)
             .collect();
-        scored.sort_by_key(|(score, _)| std::cmp::Reverse(*score));
-        let mut used = BTreeSet::new();
+        scored.sort_on(|(score, (from, to, _))| (std::cmp::Reverse(*score), *from, *to));
+        let mut used = HashSet::new();
         let mut renames: Vec<_> = scored.into_iter().map(|(_, rename)| rename).collect();
         renames.retain(|(from, to, _)| {
             !used.contains(from) && !used.contains(to) && used.insert(*from) && used.insert(*to)

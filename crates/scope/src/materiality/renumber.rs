@@ -1,9 +1,9 @@
 //! Giving a new record another number, the one change to prose that is not material.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
-use swarm_model::InsertAll;
 use swarm_model::diff::split_path;
+use swarm_model::distinct;
 
 use super::Versions;
 
@@ -51,18 +51,18 @@ fn split_at_number(text: &str) -> Option<(&str, &str, &str)> {
 }
 
 /// Finds the renumbered records, and makes each one file, under its new path.
-pub fn pair_records(suspects: &mut BTreeMap<String, Versions>, numbers: &BTreeMap<String, String>) -> Vec<Renumbering> {
+pub fn pair_records(suspects: &mut HashMap<String, Versions>, numbers: &BTreeMap<String, String>) -> Vec<Renumbering> {
     let only_at = |corners: [bool; 4]| -> Vec<String> {
         let found = suspects.iter().filter(|(_, file)| file.each().map(Option::is_some) == corners);
-        found.map(|(path, _)| path.clone()).collect()
+        distinct(found.map(|(path, _)| path.clone()))
     };
     let (dropped, added) = (only_at([false, true, false, false]), only_at([false, false, false, true]));
     let mut renumberings = Vec::new();
     for (series, folder) in numbers {
-        let mut targets: BTreeMap<_, _> = added
+        let mut targets: HashMap<_, _> = added
             .iter()
             .filter_map(|path| RecordPath::parse(path, folder).map(|new| ((new.before, new.after), (path, new.number))))
-            .insert_all();
+            .collect();
         for old_path in &dropped {
             let Some(old) = RecordPath::parse(old_path, folder) else { continue };
             let Some((new_path, new)) = targets.remove(&(old.before, old.after)) else { continue };
@@ -90,7 +90,7 @@ pub fn explains(renumberings: &[Renumbering], path: &str, base: &[u8], expected:
         return false;
     }
     let [Ok(base), Ok(expected), Ok(actual)] = [base, expected, actual].map(str::from_utf8) else { return false };
-    let base: BTreeSet<_> = base.split('\n').insert_all();
+    let base: HashSet<_> = base.split('\n').collect();
     let [expected, actual] = [expected, actual].map(|text| text.split('\n').collect::<Vec<_>>());
     let is_heading = |line: &&str| line.trim_start_matches('\u{feff}').starts_with(['#', '=']);
     let title = expected.iter().position(is_heading).unwrap_or(0);

@@ -31,7 +31,7 @@ fn push_of(commits: [Files; 4]) -> (Push, Blobs) {
         tree
     });
     let trees = Corners { old_base, old_head, new_base, new_head };
-    let push = Push::new(trees.map(|tree| tree), &[("adr".into(), "docs/adr".into())].into());
+    let push = Push::new(&trees, &[("adr".into(), "docs/adr".into())].into());
     let needed = push.blobs_needed();
     blobs.retain(|id, _| needed.contains(id));
     (push, blobs)

@@ -50,13 +50,12 @@ fn connect(step: &Step) -> Result<Swarm, Stop> {
         Stop::usage("no_token", "the `token` input is empty", next)
     })?;
 
-    let (waiting, parsers) = (step.clone(), host.clone());
+    let waiting = step.clone();
     let client = Client::new(endpoints, Token::new(&token)?, Box::new(host.clone()), Box::new(host.clone()))
         .on_wait(move |note| waiting.log(note));
     // Node seeds this from the operating system. The seed must differ between processes, but is no secret.
     let seed = js_sys::Math::random().to_bits();
-    let equivalent = Box::new(move |path: &str, old: &[u8], new: &[u8]| parsers.equivalent(path, old, new));
-    Ok(Swarm::new(GitHub { client, repo }, dry_run, seed, equivalent))
+    Ok(Swarm::new(GitHub { client, repo, parsers: host.parsers() }, dry_run, seed))
 }
 
 /// How an Action ended: its report, and the outputs that it has beside `result` and `outcome`.

@@ -30,7 +30,7 @@ impl<'a> Scheduler<'a> {
             let pick = job.task.purpose().map(|_| self.pick(&job, now));
             let (on, reason) = match (pick, self.rests.given_up(job.issue)) {
                 (_, Some(stop)) if !self.args.watch || self.rests.holds(job.issue) => {
-                    (Awaited::Person, stop.reason.clone())
+                    (Awaited::Person, Reason::clone(&stop.reason))
                 }
                 (Some(Err(Unmanned::Cooling)), _) => {
                     (Awaited::Time, Reason::new("cooling", format!("no agent is available for its {}", job.task), ""))

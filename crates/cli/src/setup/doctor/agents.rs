@@ -3,8 +3,9 @@
 use std::collections::BTreeSet;
 use std::process::Stdio;
 use std::time::Duration;
+use swarm_github::all;
 
-use futures_util::future::{join, join_all};
+use futures_util::future::join;
 use swarm_git::Git;
 use swarm_model::{Reason, Repository, config};
 use swarm_ops::Swarm;
@@ -18,12 +19,12 @@ const HELP_TIMEOUT: Duration = Duration::from_secs(20);
 
 pub(super) async fn check(swarm: &Swarm, repo: &Repository, git: Option<&Git>) -> Vec<Finding> {
     let mut findings = match agents::choose(&repo.config, &[], &[], git) {
-        Ok(agents) => join_all(agents.iter().map(|agent| examine(agent, repo))).await,
+        Ok(agents) => all(agents.iter().map(|agent| examine(agent, repo))).await,
         // Agents may well run on another machine, or be driven by hand.
-        Err(stop) => vec![Finding::warning(CHECK, stop.reason)],
+        Err(stop) => vec![Finding::warning(CHECK, *stop.reason)],
     };
     let faults = [Briefs::load(&swarm.github, repo).await.err(), crate::run::time_limit(None, &repo.config).err()];
-    findings.extend(faults.into_iter().flatten().map(|stop| Finding::problem(CHECK, stop.reason)));
+    findings.extend(faults.into_iter().flatten().map(|stop| Finding::problem(CHECK, *stop.reason)));
     findings
 }
 

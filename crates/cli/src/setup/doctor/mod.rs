@@ -3,9 +3,9 @@
 mod agents;
 mod workflows;
 
-use futures_util::future::{join3, try_join_all};
+use futures_util::future::join3;
 use serde::Serialize;
-use swarm_github::{Permission, Setup};
+use swarm_github::{Permission, Setup, try_all};
 use swarm_model::{GATE, Reason, Repository, Role, Stop, config, text};
 use swarm_ops::sheet::{Cell, Row, Sheet, Table, Tone};
 use swarm_ops::{Report, Swarm};
@@ -65,7 +65,7 @@ async fn examine(context: &Context, findings: &mut Vec<Finding>) -> Result<(), S
     // First, so that an edit can be checked before it is pushed, and with no token.
     match files.map(|files| files.config()) {
         Some(Ok(Some(_))) => findings.push(Finding::ok("configuration", format!("{} is valid here", config::PATH))),
-        Some(Err(stop)) => findings.push(Finding::problem("configuration", stop.reason)),
+        Some(Err(stop)) => findings.push(Finding::problem("configuration", *stop.reason)),
         Some(Ok(None)) | None => {}
     }
     let local = files.map(|files| files.workflows()).transpose()?.unwrap_or_default();
@@ -99,9 +99,9 @@ async fn token(swarm: &Swarm, setup: &Setup) -> Finding {
         let message = format!("it is {login}'s; a dry run does not test its permissions");
         return Finding::warning(CHECK, Reason::new("untested", message, "Leave `--dry-run` out; nothing is changed."));
     }
-    let allowed = match try_join_all(Permission::ALL.map(|it| swarm.github.may_write(repo, it))).await {
+    let allowed = match try_all(Permission::ALL.map(|it| swarm.github.may_write(repo, it))).await {
         Ok(allowed) => allowed,
-        Err(stop) => return Finding::problem(CHECK, stop.reason),
+        Err(stop) => return Finding::problem(CHECK, *stop.reason),
     };
     let missing: Vec<_> = Permission::ALL.iter().zip(allowed).filter(|it| !it.1).map(|it| it.0.name()).collect();
     if !missing.is_empty() {

@@ -1,6 +1,7 @@
 //! Whether Swarm's workflows are installed, switched on, and running.
 
-use futures_util::future::{join, join_all};
+use futures_util::future::join;
+use swarm_github::all;
 use swarm_model::{Reason, Repository, Stop};
 use swarm_ops::Swarm;
 use swarm_ops::status::reaper::Reaper;
@@ -27,7 +28,7 @@ pub(super) async fn check(
         fault.map(|it| if template.0 == SCOPE_GUARD.0 { Finding { level: Level::Warning, ..it } } else { it })
     };
     let reaper = async { Some(Reaper::read(swarm, &find(pushed, REAPER)?.file).await) };
-    let (faults, reaper) = join(join_all([TRIAGE, REAPER, SCOPE_GUARD].map(one)), reaper).await;
+    let (faults, reaper) = join(all([TRIAGE, REAPER, SCOPE_GUARD].map(one)), reaper).await;
     let mut findings: Vec<_> = faults.into_iter().flatten().collect();
     findings.extend(find(pushed, TRIAGE).and_then(|triage| unfollowed(triage, pushed)));
     if findings.is_empty() {
@@ -83,7 +84,7 @@ async fn switched_off(swarm: &Swarm, workflow: &Workflow) -> Option<Finding> {
         }
         Err(Stop { reason, .. }) => Some(Finding::warning(
             CHECK,
-            Reason { message: format!("cannot tell whether {file} is on: {reason}"), ..reason },
+            Reason { message: format!("cannot tell whether {file} is on: {reason}"), ..*reason },
         )),
     }
 }

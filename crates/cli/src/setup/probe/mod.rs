@@ -8,8 +8,8 @@ mod transactions;
 use std::cell::RefCell;
 use std::collections::BTreeSet;
 use std::time::Duration;
+use swarm_github::{all, try_all};
 
-use futures_util::future::{join_all, try_join_all};
 use serde::Serialize;
 use serde_json::Value;
 use swarm_github::http::{Method, Resend};
@@ -152,7 +152,7 @@ impl Probe<'_> {
         let github = &self.swarm.github;
         for pause in LOOKS {
             github.client.sleep(Duration::from_millis(pause)).await;
-            let found = try_join_all(expected.iter().map(|(name, _)| github.ref_tip(name))).await?;
+            let found = try_all(expected.iter().map(|(name, _)| github.ref_tip(name))).await?;
             if found.iter().zip(expected).all(|(found, (_, expected))| found.as_ref() == *expected) {
                 return Ok(true);
             }
@@ -169,7 +169,7 @@ impl Probe<'_> {
             // Deleting a ref that is not there is an error too.
             (deleted.is_err() && github.ref_tip(&name).await != Ok(None)).then_some(name)
         };
-        join_all(self.scratch.take().into_iter().map(remove)).await.into_iter().flatten().collect()
+        all(self.scratch.take().into_iter().map(remove)).await.into_iter().flatten().collect()
     }
 }
 

@@ -72,7 +72,7 @@ impl Probe<'_> {
     }
 
     async fn collaborators(&self) -> Seen {
-        let Some((login, role)) = self.repo.roles.last_key_value() else {
+        let Some((login, role)) = self.repo.roles.iter().max() else {
             return Ok((Verdict::Differs, "it is withheld from this token; each role costs a request instead".into()));
         };
         let mut asked = self.repo.clone();

@@ -1,8 +1,7 @@
 //! The ref transaction that every claim, push and reap rests on, through the API and through git.
 
-use futures_util::future::try_join_all;
 use swarm_git::{Git, Remote};
-use swarm_github::Written;
+use swarm_github::{Written, try_all};
 use swarm_model::refs::RefUpdate;
 use swarm_model::{Sha, Stop};
 
@@ -128,12 +127,12 @@ impl Pair<'_> {
     /// Git checks a lease itself before it sends, so only a race shows that the server checks it too.
     async fn race(&mut self) -> Seen {
         let pair = &*self;
-        let commits = try_join_all((0..RACERS).map(async |racer| pair.child(&format!("racer {racer}")).await)).await?;
+        let commits = try_all((0..RACERS).map(async |racer| pair.child(&format!("racer {racer}")).await)).await?;
         let send = async |new: &Sha| {
             let updates = [&pair.branch, &pair.ledger].map(|name| update(name, Some(&pair.tip), Some(new)));
             pair.transport.write(pair.probe, &updates).await
         };
-        let results = try_join_all(commits.iter().map(send)).await?;
+        let results = try_all(commits.iter().map(send)).await?;
         let won = commits.iter().zip(&results).filter(|(_, result)| matches!(result, Written::Applied));
         let winners: Vec<_> = won.map(|(commit, _)| commit).collect();
         let [winner] = winners[..] else { return fails(format!("{} won", winners.len())) };

@@ -6,32 +6,30 @@ const { setFlagsFromString } = require("node:v8");
 const { send } = require("./transport.cjs");
 
 const STDOUT = 1;
-/** Some twenty times V8's own: optimizing the parsers takes longer than parsing a usual pull request. */
-const PARSERS_TIERING_BUDGET = 300_000_000;
-
 /**
- * Loads a module's bindings, and has V8 validate each function at its first call, since most are never called.
- * @param {string} path
+ * Each V8 flag that a module is loaded under, and its default in Node 24. Functions are validated at their first call,
+ * since most are never called. They are optimized far later than usual, since the process cannot exit during that.
  */
+const FLAGS = [
+  ["--wasm-lazy-validation", "--no-wasm-lazy-validation"],
+  ["--wasm-tiering-budget=300000000", "--wasm-tiering-budget=13000000"],
+];
+
+/** @param {string} path a module's bindings */
 function load(path) {
-  setFlagsFromString("--wasm-lazy-validation");
+  for (const [ours] of FLAGS) setFlagsFromString(ours);
   try {
     return require(path);
   } finally {
     // While any flag is changed, Node cannot use the compiled copies of its own modules.
-    setFlagsFromString("--no-wasm-lazy-validation");
+    for (const [, usual] of FLAGS) setFlagsFromString(usual);
   }
 }
 
 const PARSERS = `${__dirname}/syntax.cjs`;
 
 /** The parsers' module, which is loaded at the first call. */
-function parsers() {
-  const loaded = require.cache[require.resolve(PARSERS)];
-  if (loaded) return loaded.exports;
-  setFlagsFromString(`--wasm-tiering-budget=${PARSERS_TIERING_BUDGET}`);
-  return load(PARSERS);
-}
+const parsers = () => require.cache[require.resolve(PARSERS)]?.exports ?? load(PARSERS);
 
 /**
  * Whether two versions of a file mean the same.

@@ -105,6 +105,13 @@ function spending(log: LoggedRequest[]): number[] {
   ];
 }
 
+function tally(log: LoggedRequest[]): Record<string, number> {
+  const spent: Record<string, number> = {};
+  for (const { operation, route = "", points } of log)
+    spent[operation ?? route] = (spent[operation ?? route] ?? 0) + (points || 1);
+  return spent;
+}
+
 async function measure(w: MeteredWorld): Promise<string> {
   const backlog = new Backlog(w);
   times(4 * WORKERS, () => backlog.ready());
@@ -127,6 +134,7 @@ async function measure(w: MeteredWorld): Promise<string> {
     return [name, runs, ...spending(spent), `${limits.join(", ")}: ${verdict(isMet)}`];
   };
   const jobs = [...hour.jobs].sort(([a], [b]) => a.localeCompare(b));
+  if (process.env.SWARM_BENCH_TRACE) for (const [name, job] of jobs) console.error(name, tally(job.log));
   const runs = jobs.reduce((sum, [, job]) => sum + job.runs, 0);
   const title = `An hour with ${WORKERS} busy workers: ${count("pull_opened")} pull requests opened, ${count("merged")} merged`;
   return table(

@@ -10,7 +10,14 @@ import { installNodeModules, installWasmBindgen, installWasmOpt, installWasmTarg
 /** @typedef {{ dev: boolean, target: string, out: string }} Build */
 
 /** Node compiles a function at its first call, so large ones stay apart: inlined, they would be compiled unused. */
-const WASM_OPT_OPTIONS = ["-Oz", "--one-caller-inline-max-function-size", "20", "--strip-debug", "--strip-producers"];
+const WASM_OPT_OPTIONS = [
+  "-Oz",
+  "--converge",
+  "--one-caller-inline-max-function-size",
+  "20",
+  "--strip-debug",
+  "--strip-producers",
+];
 
 /** Compiler flags that keep this machine's directories out of the modules' panic messages. */
 function anonymousPaths() {
@@ -23,15 +30,14 @@ function anonymousPaths() {
 
 /**
  * Builds `NAME_bg.wasm` and its bindings `NAME.cjs`, and returns the files that went into them.
- * @param {string} name
- * @param {string} crate
+ * @param {(typeof MODULES)[number]} module
  * @param {Build} build
  */
-function buildModule(name, crate, { dev, target, out }) {
+function buildModule({ name, crate, profile }, { dev, target, out }) {
   // One crate at a time: built together, each module would get the features that the other asks of a shared library.
   const cargo = ["cargo", "build", "--locked", "-p", crate, "--target", WASM_TARGET];
-  run([...cargo, "--profile", dev ? "dev" : "wasm"], dev ? {} : anonymousPaths());
-  const compiled = join(target, WASM_TARGET, dev ? "debug" : "wasm", crate.replaceAll("-", "_"));
+  run([...cargo, "--profile", dev ? "dev" : profile], dev ? {} : anonymousPaths());
+  const compiled = join(target, WASM_TARGET, dev ? "debug" : profile, crate.replaceAll("-", "_"));
 
   const options = ["--target", "nodejs", "--no-typescript", "--out-dir", out, "--out-name", name];
   run([installWasmBindgen(), ...options, `${compiled}.wasm`]);
@@ -75,7 +81,7 @@ async function buildDist(dev) {
   rmSync(build.out, { recursive: true, force: true });
   mkdirSync(build.out, { recursive: true });
 
-  const sources = Object.entries(MODULES).flatMap(([name, crate]) => buildModule(name, crate, build));
+  const sources = MODULES.flatMap((module) => buildModule(module, build));
   sources.push(...(await buildEntryPoints(build)), "scripts/build.js");
 
   rmSync(dist, { recursive: true, force: true });

@@ -9,8 +9,11 @@ import { WASM_TARGET } from "./tools.js";
 export const dist = join(root, "dist");
 const FILE = "fingerprint.json";
 
-/** The WASM modules: each one's name in dist/, and its crate. */
-export const MODULES = { swarm: "swarm-wasm", syntax: "swarm-syntax-wasm" };
+/** The WASM modules: each one's name in dist/, its crate, and its profile in Cargo.toml. */
+export const MODULES = [
+  { name: "swarm", crate: "swarm-wasm", profile: "wasm" },
+  { name: "syntax", crate: "swarm-syntax-wasm", profile: "wasm-parsers" },
+];
 
 /** The Actions, which are the top-level directories with an action.yml. */
 export function actionNames() {
@@ -54,7 +57,7 @@ function measure(sources) {
     settings: {
       "the list of Actions": hash(actionNames().join()),
       "the profiles in Cargo.toml": hash(profiles.join("")),
-      ...Object.fromEntries(Object.values(MODULES).map((crate) => [`what ${crate} uses`, hash(dependencies(crate))])),
+      ...Object.fromEntries(MODULES.map(({ crate }) => [`what ${crate} uses`, hash(dependencies(crate))])),
     },
     sources: Object.fromEntries(sources.toSorted().map((path) => [path, hash(readSource(path))])),
     outputs: Object.fromEntries(outputs.sort().map((name) => [`dist/${name}`, hash(readFileSync(join(dist, name)))])),

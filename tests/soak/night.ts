@@ -190,7 +190,11 @@ export async function night(options: NightOptions): Promise<Night> {
     const count = (type: string) => world.history.filter((change) => change.type === type).length;
     const figures = {
       ...{ hours: Math.round((steps * STEP_MINUTES) / 60), seconds: Math.round(seconds()) },
-      ...{ requests: requests + world.sim.traffic.log.length, agentRuns: count("agent_started"), mostAtOnce: agents.mostAtOnce },
+      ...{
+        requests: requests + world.sim.traffic.log.length,
+        agentRuns: count("agent_started"),
+        mostAtOnce: agents.mostAtOnce,
+      },
       ...{ actionRuns: workflows.runs, checkedSweeps: count("swept") },
     };
     const { injected, crashes } = scene;

@@ -151,7 +151,13 @@ test("a job starts only for an event that can change something", async (t) => {
     comment: { author_association: "NONE" },
     sender: { type },
   });
+  const verdict = (data) => ({
+    ...w.pullEvent(pr, "submitted"),
+    review: { body: `<!-- swarm-verdict ${JSON.stringify(data)} -->` },
+  });
   for (const [eventName, starts, skips] of [
+    ["pull_request", w.pullEvent(pr, "reopened"), w.pullEvent(pr, "opened")],
+    ["pull_request_review", verdict({ cycle: 1 }), verdict({ cycle: 1, generation: 2 })],
     ["issues", labelled("needs:design"), labelled("agent:needs-review")],
     ["issues", labelled("agent:human"), labelled("bug", ["bug"])],
     ["issue_comment", comment({ number: pr, pull_request: { url: "x" } }), comment({ number: issue })],

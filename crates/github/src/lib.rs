@@ -80,8 +80,9 @@ impl From<http::Error> for Stop {
             error if error.has_kind("UNPROCESSABLE") => (Exit::Failed, "unprocessable"),
             _ => (Exit::Failed, "github"),
         };
-        let next = error.hint().map_or_else(String::new, |hint| format!("{}{}.", hint[..1].to_ascii_uppercase(), &hint[1..]));
-Self::new(exit, code, error.to_string(), next)
+        let next =
+            error.hint().map_or_else(String::new, |hint| format!("{}{}.", hint[..1].to_ascii_uppercase(), &hint[1..]));
+        Self::new(exit, code, error.to_string(), next)
     }
 }
 

@@ -49,7 +49,7 @@ impl GitHub {
         let used = repository.iter().filter(|_| body.contains(REPOSITORY)).chain(extra);
         let declared: Vec<String> = used.clone().map(|(name, kind, _)| format!("${name}:{kind}")).collect();
         let mut variables = json!({});
-used.for_each(|(name, _, value)| variables[name] = value.clone());
+        used.for_each(|(name, _, value)| variables[name] = value.clone());
         let document = format!("query {name}({}){body}", declared.join(","));
         let answer = self.client.query(&document, variables.clone()).await?;
         let is_passing = |error: &GraphqlError| !matches!(error.kind.as_deref(), Some("NOT_FOUND" | "FORBIDDEN"));

@@ -18,7 +18,7 @@ pub enum Piece<'s> {
     Token(&'s str),
     /// What some text means, where it has several spellings: the sort of thing that it is, and its value.
     Value(&'static str, String),
-    Comment(String, Placement),
+    Comment(Box<(String, Placement)>),
 }
 
 /// What a tool applies a comment to, and so how much of the layout around that comment counts.
@@ -48,7 +48,7 @@ pub struct Placement {
 }
 
 /// Among the pieces at one offset, nodes end, then nodes begin, then comes the text.
-#[derive(PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy)]
 enum Turn {
     Close,
     Open,
@@ -112,7 +112,10 @@ impl<'s> Outline<'s> {
     }
 
     fn is_erased(&self, span: &Span) -> bool {
-        self.erased.range(..=span.start).next_back().is_some_and(|(_, &end)| span.start < end && span.end <= end)
+        // Most things are added in the source's order, and so come after all that is erased.
+        let last = self.erased.last_key_value().filter(|(start, _)| **start <= span.start);
+        last.or_else(|| self.erased.range(..=span.start).next_back())
+            .is_some_and(|(_, &end)| span.start < end && span.end <= end)
     }
 
     pub fn finish(mut self) -> Form<'s> {
@@ -124,11 +127,16 @@ impl<'s> Outline<'s> {
             if let Some(index) = layout.token_around(span.start) {
                 self.tokens[index].1 = Piece::Token(&self.source[layout.tokens[index].clone()]);
             }
-            pieces.push((span.start, Turn::Text, Piece::Comment(text, layout.placement(&span, reach))));
+            pieces.push((span.start, Turn::Text, Piece::Comment(Box::new((text, layout.placement(&span, reach))))));
         }
         pieces.extend(self.tokens.into_iter().map(|(span, piece)| (span.start, Turn::Text, piece)));
-        pieces.sort_by(|a, b| (a.0, &a.1).cmp(&(b.0, &b.1)));
-        pieces.into_iter().map(|(_, _, piece)| piece).collect()
+        // Sorting the pieces themselves would take a third of the whole time. The index keeps equal ones in order.
+        let key = |(index, (at, turn, _)): (usize, &(usize, Turn, Piece))| {
+            (*at as u64) << 34 | (*turn as u64) << 32 | index as u64
+        };
+        let mut keys: Vec<u64> = pieces.iter().enumerate().map(key).collect();
+        keys.sort_unstable();
+        keys.into_iter().map(|key| std::mem::replace(&mut pieces[key as u32 as usize].2, Piece::Close)).collect()
     }
 }
 

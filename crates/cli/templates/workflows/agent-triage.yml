@@ -35,16 +35,22 @@ jobs:
     # the token can write; an agent's branch; an open pull request, apart from our own comment; a claimed issue or
     # the pause, apart from labels that only Swarm writes; an agent's branch, the default branch's tip, a fork or
     # Dependabot; the same branches, twice.
-    # A merge starts none, because the issue that it closes does.
+    # Some start none because another follows: an agent's new pull request (`swarm submit` triages it, and so does the
+    # end of scope-guard), a review run's verdict (its claim keeps the gate shut until it submits), and a merge (the
+    # issue that it closes).
     # A stranger's review or comment starts none either, or anybody could spend the token's hourly limit.
     if: >-
       (github.event_name == 'pull_request'
         && github.event.pull_request.head.repo.full_name == github.repository
         && github.actor != 'dependabot[bot]'
+        && !(github.event.action == 'opened' && startsWith(github.event.pull_request.head.ref, 'agent/issue-'))
         && (github.event.action != 'closed'
           || (startsWith(github.event.pull_request.head.ref, 'agent/issue-') && !github.event.pull_request.merged_at)))
       || (github.event_name == 'pull_request_review'
         && startsWith(github.event.pull_request.head.ref, 'agent/issue-')
+        && !(github.event.action == 'submitted'
+          && startsWith(github.event.review.body, '<!-- swarm-verdict')
+          && contains(github.event.review.body, '"generation":'))
         && (github.event.review.author_association != 'NONE'
           || github.event.sender.type == 'Bot'
           || github.event.repository.private))

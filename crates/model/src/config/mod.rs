@@ -55,8 +55,8 @@ pub struct Config {
 
 impl Default for Config {
     fn default() -> Self {
-let mut numbers = BTreeMap::new();
-numbers.insert("adr".into(), "docs/adr".into());
+        let mut numbers = BTreeMap::new();
+        numbers.insert("adr".into(), "docs/adr".into());
         Self {
             approvers: Vec::new(),
             reviewers: Vec::new(),

@@ -54,8 +54,9 @@ impl ScopeConfig {
             .into_iter()
             .filter(|(name, _)| !self.budgets.keys().any(|it| size_key(it) == size_key(name)));
         let all = defaults.chain(self.budgets.iter().map(|(name, budget)| (name.as_str(), *budget)));
-        let mut sizes: Vec<_> =
-            all.map(|(name, budget)| Size { name: size_key(name).to_ascii_uppercase(), budget: Some(budget) }).collect();
+        let mut sizes: Vec<_> = all
+            .map(|(name, budget)| Size { name: size_key(name).to_ascii_uppercase(), budget: Some(budget) })
+            .collect();
         sizes.sort_on(|size| (size.budget, size.name.clone()));
         sizes.push(Size { name: EXEMPT.into(), budget: None });
         sizes

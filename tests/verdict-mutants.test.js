@@ -8,7 +8,7 @@ const PROOF = "the mutated line ran";
 
 const MUTANTS = {
   "events are not serialised": {
-    file: "crates/cli/src/commands/verdict.rs",
+    file: "crates/cli/src/verdict.rs",
     from: "StatusLock::acquire(git, issue, StatusLock::WAIT).await?",
     // A lock that no other process asks for.
     to: `{ eprintln!("${PROOF}"); StatusLock::acquire(git, IssueNumber(std::process::id()), StatusLock::WAIT).await? }`,

@@ -41,6 +41,7 @@ export function greenAndReviewed({ git }: Trace, head: string): Conditions {
     "nobody approved this change, or a review blocks it": (state) =>
       state.reviews.some((it) => !it.blocks && sameChange.includes(it.head)) &&
       !standingReviews(state).some(({ blocks }) => blocks),
+    "the default branch is red": ({ redBase }) => !redBase,
     "a worker holds it": ({ record }) => record.state !== "working",
   };
 }

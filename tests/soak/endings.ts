@@ -25,6 +25,8 @@ export function* mirrorFaults(state: State, trace: Trace) {
   if (!is.hasOpenPull(state) && OF_A_PULL.some(has)) yield wrong("with the labels of a pull request that is gone");
   if (record.handoff && open && !is.isHandedOff(state)) yield wrong("with a hand-off that no label shows");
   if (isLive && !is.hasOpenPull(state) && (pull || !open)) yield wrong("although its work has ended");
+  if (pull?.state === "open" && pull.queued && state.gates[pull.head] !== "success")
+    yield "it is queued with its gate shut";
   if (pull?.state === "open" && state.gates[pull.head] === "success") {
     const conditions = Object.entries({ ...is.WORKABLE, ...is.greenAndReviewed(trace, pull.head) });
     yield* conditions.filter(([, holds]) => !holds(state)).map(([fault]) => `the gate is open although ${fault}`);
@@ -39,6 +41,8 @@ const IDLE_CAUSES: [RegExp, is.Condition][] = [
     /waiting for test|no check has run/,
     ({ checks, pull }) => [undefined, "pending"].includes(checks[pull?.head ?? ""]),
   ],
+  [/default branch is red/, ({ redBase }) => redBase],
+  [/in the merge queue/, ({ pull }) => pull?.queued === true],
   [/after a repair at this head/, ({ spent }) => spent.repairs > 0],
   [/needs a review/, (state) => !is.standingReviews(state).some((it) => it.head === state.pull?.head && !it.blocks)],
   [/needs a review from/, (state) => is.standingReviews(state).some(({ blocks }) => blocks)],
@@ -49,6 +53,7 @@ function causes({ change }: Step): Record<string, is.Condition> {
   return {
     failure_cap: ({ spent }) => spent.unsubmitted >= CAPS.failures,
     repair_cap: ({ spent }) => spent.repairs >= CAPS.repairs,
+    queue_cap: ({ spent }) => spent.dequeues >= CAPS.dequeues,
     review_cap: (state) => {
       const rounds = new Set(state.reviews.filter(({ blocks }) => blocks).map(({ head }) => head)).size;
       return is.standingReviews(state).some(({ blocks }) => blocks) && (rounds >= 2 || state.spent.amends > 0);

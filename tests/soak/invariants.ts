@@ -5,7 +5,7 @@ import { branchOf, isSwarm, ledgerOf, type Replay, type Step } from "./replay.ts
 export type Context = { replay: Replay; windows: is.Windows };
 export type Rule = (step: Step, context: Context) => Iterable<string>;
 
-export const CAPS = { amends: 1, repairs: 3, failures: 3 };
+export const CAPS = { amends: 1, repairs: 3, failures: 3, dequeues: 3 };
 const STALE_AFTER = 90 * is.MINUTE;
 /** GitHub's timestamps drop the fraction of a second. */
 export const ROUNDING = 2000;
@@ -13,7 +13,9 @@ export const ROUNDING = 2000;
 const startsRun = ({ record }: Step) => record?.event === "claim" || record?.event === "take";
 const moveOf = (step: Step, ref: string) => step.moves.find((move) => move.ref === ref);
 const branchMove = (step: Step) => moveOf(step, branchOf(step.before.number));
-const isOurMerge = ({ change }: Step) => change.type === "merged" && isSwarm(change.actor);
+/** With a merge queue, putting it in is the last thing that Swarm decides. */
+const isOurMerge = ({ change, before }: Step) =>
+  isSwarm(change.actor) && (change.type === "enqueued" || (change.type === "merged" && !before.pull?.queued));
 const opensGate = ({ change }: Step) => change.type === "status" && change.state === "success";
 
 /** GitHub merges an armed pull request in the name of whoever armed it, but on the word of whoever opened the gate. */

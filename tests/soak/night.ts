@@ -4,12 +4,15 @@ import type { Env } from "../support/process.ts";
 import { world as newWorld, type World } from "../support/world.ts";
 import { Agents } from "./agents.ts";
 import { check, type Judgement } from "./checker.ts";
+import { runChecks } from "./ci.ts";
 import { ending } from "./endings.ts";
 import { injectFaults, recordReads } from "./faults.ts";
 import { Fleet } from "./fleet.ts";
 import { People } from "./people.ts";
-import { GATE, issueOfRef, parseRecord, Replay, type Trace } from "./replay.ts";
+import { issueOfRef, parseRecord, Replay, type Trace } from "./replay.ts";
+import { botReviews, peopleReview } from "./reviewers.ts";
 import { Dice, Scene } from "./scene.ts";
+import { settingOf } from "./settings.ts";
 import { SCHEDULE, Workflows, type Runner } from "./workflows.ts";
 
 export type Size = { issues: number; launchers: number; slots: number; hours: number };
@@ -40,14 +43,6 @@ export const SIZES = {
   small: { issues: 30, launchers: 3, slots: 3, hours: 12 },
   short: { issues: 12, launchers: 2, slots: 3, hours: 6 },
 } satisfies Record<string, Size>;
-
-/** The repository's set-up, by seed. */
-const SETTINGS = [
-  { name: "required gate, auto-merge, people review", reviewers: ["person"], rules: true, auto: true },
-  { name: "no rules, agents review", reviewers: ["peer"], rules: false, auto: false },
-  { name: "required gate, agents review", reviewers: ["peer"], rules: true, auto: false },
-  { name: "no rules, people review", reviewers: ["person"], rules: false, auto: false },
-];
 
 const STEP_MINUTES = 10;
 const LONGEST_CALM_HOURS = 36;
@@ -104,12 +99,12 @@ function runnerOf(world: World, { bin, mutant }: NightOptions, env: Env): Runner
 
 export async function night(options: NightOptions): Promise<Night> {
   const { seed, issues, hours, bin } = options;
-  const setting = SETTINGS[seed % SETTINGS.length];
+  const setting = settingOf(seed);
   const world = await newWorld(null, {
-    files: { ".github/swarm.toml": `reviewers = ${JSON.stringify(setting.reviewers)}\n`, "shared.txt": "0\n" },
-    settings: { allow_auto_merge: setting.auto, delete_branch_on_merge: setting.auto },
+    files: { ".github/swarm.toml": `reviewers = ["${setting.reviewer}"]\n`, "shared.txt": "0\n" },
+    settings: { allow_auto_merge: setting.autoMerge ?? false, delete_branch_on_merge: setting.autoMerge ?? false },
   });
-  if (setting.rules) world.rules({ checks: ["test", GATE] });
+  if (setting.rules) world.rules(setting.rules);
   const [scene, env, began] = [new Scene(world, new Dice(seed)), { SWARM_MUTANT: options.mutant }, performance.now()];
   const seconds = () => (performance.now() - began) / 1000;
   const agents = new Agents(scene);
@@ -119,7 +114,10 @@ export async function night(options: NightOptions): Promise<Night> {
   world.user("resumer", { role: "maintain" });
   const resumes = new Set<Promise<unknown>>();
   const resume = (number: number) => resumes.add(world.run(bin, ["resume", number], { as: "resumer", env }));
-  const people = new People(scene, setting.reviewers.includes("person"), resume);
+  const people = new People(scene, resume);
+  runChecks(scene);
+  if (setting.reviewer === "person") peopleReview(scene);
+  if (setting.reviewer === "codex") botReviews(scene);
   const pace = new Pace(world, agents, workflows);
   const trace: Trace = { history: world.history, reads: recordReads(scene), git: world.repo };
   let [steps, requests, hasSeenEnough] = [0, 0, false];

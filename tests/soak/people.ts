@@ -1,12 +1,8 @@
-/** Everybody but Swarm: maintainers who file and meddle, reviewers, an outsider, and CI. */
+/** Maintainers who file issues, meddle with them and hand them back, and an outsider. */
 import type { Change } from "../github/model/types.ts";
 import { approvalMarker } from "../support/stage.ts";
-import { troubleOf } from "./agents.ts";
-import { issueOfRef, markerData } from "./replay.ts";
+import { markerData } from "./replay.ts";
 import type { Scene } from "./scene.ts";
-
-/** More reviews than a client is likely to ask for in its first page. */
-const CHATTER = 30;
 
 export class People {
   private readonly filed: number[] = [];
@@ -14,15 +10,10 @@ export class People {
 
   constructor(
     private readonly scene: Scene,
-    /** False where only other agents review. */
-    private readonly reviews: boolean,
+
     private readonly resume: (number: number) => void,
   ) {
     const { world } = scene;
-    world.user("reviewer-2");
-    world.on("pull_opened", (change) => this.onNewHead(change, String(change.sha)));
-    world.on("pull_head", (change) => this.onNewHead(change, String(change.after)));
-    world.on("merged", ({ commit }) => world.check(String(commit), "test", "success", { event: "push" }));
     world.on("comment", (change) => this.onHandoff(change));
     world.on("labeled", ({ label, number }) => {
       if (label === "status:in-progress" && scene.stormy && scene.dice.chance(`meddle ${number}`, 0.25)) {
@@ -88,31 +79,6 @@ export class People {
     const whim = dice.pick(`whim ${number}`, Object.keys(whims));
     scene.count(whim);
     whims[whim]();
-  }
-
-  private onNewHead(change: Change, sha: string): void {
-    const { scene } = this;
-    const { world, dice } = scene;
-    const pull = world.getPull(Number(change.number));
-    const number = issueOfRef(`refs/heads/${pull.head}`);
-    const [name, trouble] = [`head ${number}`, troubleOf(scene, number)];
-    if (scene.strikes("CI that never starts", 0.01)) return;
-    const run = world.check(sha, "test", "in_progress");
-    const conclusion = trouble === "CI fails" || dice.chance(name, 0.1) ? "failure" : "success";
-    scene.after(dice.between(name, 5, 20), () => world.finishCheck(run, conclusion));
-    if (!this.reviews || scene.strikes("reviewers who never come", 0.02)) return;
-
-    const blocks = trouble === "reviews block" || dice.chance(name, 0.2);
-    const isBuried = blocks && dice.chance(name, 0.5);
-    scene.after(dice.between(name, 0, 30), () => {
-      if (pull.state !== "open" || pull.headOid !== sha) return;
-      if (isBuried) {
-        scene.count("blocks behind many reviews");
-        world.review(pull.number, "APPROVE", { as: "reviewer-2" });
-        for (let i = 0; i < CHATTER; i++) world.review(pull.number, "COMMENT", { as: "outsider", body: "Nice." });
-      }
-      world.review(pull.number, blocks ? "REQUEST_CHANGES" : "APPROVE");
-    });
   }
 
   /** A maintainer hands some issues back. */

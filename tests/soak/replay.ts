@@ -23,11 +23,17 @@ export type LedgerRecord = {
   handoff?: { code: string } | null;
 };
 
-export type Pull = { number: number; state: "open" | "closed" | "merged"; head: string; armed: boolean };
+export type Pull = {
+  number: number;
+  state: "open" | "closed" | "merged";
+  head: string;
+  armed: boolean;
+  queued: boolean;
+};
 export type Review = { reviewer: string; head: string; blocks: boolean };
 
 /** Runs since the issue was last finished or resumed, counted from events and not from the ledger's counters. */
-export type Spent = { amends: number; repairs: number; unsubmitted: number; agentFailures: number };
+export type Spent = { amends: number; repairs: number; unsubmitted: number; agentFailures: number; dequeues: number };
 
 export type State = {
   number: number;
@@ -43,6 +49,8 @@ export type State = {
   /** A person has held it back by a label since it was claimed. */
   wasHeldBack: boolean;
   paused: boolean;
+  /** CI has failed on the tip of the default branch. */
+  redBase: boolean;
   record: LedgerRecord;
   liveRefs: string[];
   branch?: string;
@@ -59,15 +67,19 @@ export type State = {
   merges: number;
 };
 
+/** What holds for every issue at once. */
+type Shared = Pick<State, "paused" | "redBase">;
+
 export type Move = { ref: string; before?: string; after?: string };
 
 /** One change to one issue. The refs of a transaction make one step. */
 export type Step = { change: Change; moves: Move[]; record?: LedgerRecord; before: State; after: State };
 
 export const APPROVER = "maintainer";
+export const BOT = "chatgpt-codex-connector[bot]";
 export const HOLD = /^(needs:|blocked-by:|status:blocked)/;
 export const GATE = "swarm/review";
-const NOTHING_SPENT: Spent = { amends: 0, repairs: 0, unsubmitted: 0, agentFailures: 0 };
+const NOTHING_SPENT: Spent = { amends: 0, repairs: 0, unsubmitted: 0, agentFailures: 0, dequeues: 0 };
 const ISSUE_REF = /^refs\/(?:heads\/agent\/issue-|swarm\/(?:issues|live|archive)\/)(\d+)(\/|$)/;
 
 export const branchOf = (number: number) => `refs/heads/agent/issue-${number}`;
@@ -85,10 +97,10 @@ function text({ title, body }: Change): Pick<State, "body" | "marker"> {
   return { body: String(body), marker: approvalMarker(String(title), String(body)) };
 }
 
-function opened(change: Change, paused: boolean): State {
+function opened(change: Change, shared: Shared): State {
   const { seq, at } = change;
   return {
-    ...{ number: Number(change.number), seq, at, open: true, paused, ...text(change) },
+    ...{ number: Number(change.number), seq, at, open: true, ...shared, ...text(change) },
     ...{ approvals: [], labels: [], openBlockers: [], liveRefs: [], reviews: [], checks: {}, gates: {}, handoffs: [] },
     ...{ workedAt: at, progressedAt: at, spent: NOTHING_SPENT, merges: 0, wasHeldBack: false },
     record: { event: "none", state: "free", generation: 0 },
@@ -106,10 +118,10 @@ function spend({ spent, record: old }: State, record: LedgerRecord): Spent {
   };
 }
 
-/** A person's review says it in its state. A scripted agent says it in words, whatever Swarm makes of them. */
+/** A person's review says it in its state. A bot or a scripted agent says it in words, whatever Swarm makes of them. */
 function reviewOf({ actor, state, sha, body }: Change): Review | undefined {
   const [, said, head] = /I find it (clean|faulty) at ([0-9a-f]{40})/.exec(String(body)) ?? [];
-  const reviewer = markerData("verdict", body)?.reviewer;
+  const reviewer = actor === BOT ? actor : markerData("verdict", body)?.reviewer;
   if (said && reviewer) return { reviewer, head, blocks: said === "faulty" };
   const counts = actor.startsWith("reviewer") && (state === "APPROVED" || state === "CHANGES_REQUESTED");
   return counts ? { reviewer: actor, head: String(sha), blocks: state === "CHANGES_REQUESTED" } : undefined;
@@ -149,6 +161,12 @@ function pullChange(state: State, pull: Pull, change: Change): Partial<State> | 
       return { pull: { ...pull, head: String(change.after) } };
     case "auto_merge":
       return { pull: { ...pull, armed: change.armed === true } };
+    case "enqueued":
+      return { pull: { ...pull, queued: true } };
+    case "dequeued": {
+      const dequeues = state.spent.dequeues + Number(!["manual", "merged"].includes(String(change.reason)));
+      return { pull: { ...pull, queued: false }, spent: { ...state.spent, dequeues } };
+    }
     case "merged":
       return { pull: { ...pull, state: "merged" }, merges: state.merges + 1 };
     case "closed":
@@ -171,7 +189,8 @@ export class Replay {
   readonly sweeps: { change: Change; states: State[] }[] = [];
   private readonly issueOfPull = new Map<number, number>();
   private readonly issueOfCommit = new Map<unknown, number>();
-  private paused = false;
+  private shared: Shared = { paused: false, redBase: false };
+  private baseTip?: string;
 
   constructor(readonly trace: Trace) {
     const transactions = new Map<unknown, Change[]>();
@@ -204,14 +223,16 @@ export class Replay {
     const { type, at } = change;
     const [number, sha] = [Number(change.number), String(change.sha)];
     if (type === "issue_opened") {
-      this.timelines.set(number, [opened(change, this.paused)]);
+      this.timelines.set(number, [opened(change, this.shared)]);
     } else if (type === "swept") {
       this.sweeps.push({ change, states: this.latest });
     } else if (type === "pull_opened") {
       const issue = issueOfRef(`refs/heads/${change.head}`);
       this.issueOfPull.set(number, issue);
-      const pull: Pull = { number, state: "open", head: sha, armed: false };
+      const pull: Pull = { number, state: "open", head: sha, armed: false, queued: false };
       this.update(issue, change, () => ({ pull, reviews: [], progressedAt: at }));
+    } else if (type === "check_run" && sha === this.baseTip) {
+      this.spread(change, { redBase: change.conclusion === "failure" });
     } else if (type === "check_run") {
       const checks = (state: State) => ({ ...state.checks, [sha]: String(change.conclusion ?? "pending") });
       this.update(this.issueOfCommit.get(sha), change, (state) => ({ checks: checks(state), progressedAt: at }));
@@ -224,18 +245,20 @@ export class Replay {
       );
     } else {
       this.update(number, change, (state) => issueChange(state, change));
-      if (type === "closed" || change.label === "swarm:paused") this.spread(change);
+      const pauses = ({ open, labels }: State) => open && labels.includes("swarm:paused");
+      if (type === "closed" || change.label === "swarm:paused")
+        this.spread(change, { paused: this.latest.some(pauses) });
     }
   }
 
-  /** A pause bears on every issue, and a closed issue on those that it blocked. */
-  private spread(change: Change): void {
-    const paused = this.latest.some(({ open, labels }) => open && labels.includes("swarm:paused"));
-    this.paused = paused;
+  /** A pause or a red default branch bears on every issue, and a closed issue on those that it blocked. */
+  private spread(change: Change, news: Partial<Shared>): void {
+    const { paused, redBase } = (this.shared = { ...this.shared, ...news });
     for (const state of this.latest) {
       const openBlockers = state.openBlockers.filter((it) => change.type !== "closed" || it !== change.number);
-      if (state.paused === paused && openBlockers.length === state.openBlockers.length) continue;
-      this.update(state.number, { ...change, type: "elsewhere" }, () => ({ paused, openBlockers }));
+      const isSame = state.paused === paused && state.redBase === redBase;
+      if (isSame && openBlockers.length === state.openBlockers.length) continue;
+      this.update(state.number, { ...change, type: "elsewhere" }, () => ({ paused, redBase, openBlockers }));
     }
   }
 
@@ -247,6 +270,10 @@ export class Replay {
       after: oid(after),
     }));
     const [change, number] = [changes[0], issueOfRef(moves[0].ref)];
+    if (change.ref === "refs/heads/main") {
+      this.baseTip = moves[0].after;
+      this.spread(change, { redBase: false });
+    }
     const written = moves.find(({ ref }) => ref === ledgerOf(number))?.after;
     const record = written ? parseRecord(this.trace.git.store.commit(written).message) : undefined;
     const branch = moves.find(({ ref }) => ref === branchOf(number));

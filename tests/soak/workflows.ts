@@ -57,6 +57,7 @@ export class Workflows {
       event,
       pull,
     });
+    if (type === "merge_group") return triage(type, { merge_group: { head_sha: sha } });
     if (type === "check_run") {
       return status === "completed" ? triage("workflow_run", { workflow_run: { head_sha: sha } }) : undefined;
     }

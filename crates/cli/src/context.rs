@@ -138,6 +138,8 @@ impl Context {
 }
 
 const GITHUB: &str = "github.com";
+/// Where `gh` looks for a token.
+pub const TOKEN_VARIABLES: [&str; 4] = ["GH_TOKEN", "GITHUB_TOKEN", "GH_ENTERPRISE_TOKEN", "GITHUB_ENTERPRISE_TOKEN"];
 
 /// The host that `gh` knows the server by.
 fn web_host(endpoints: &Endpoints) -> String {
@@ -149,9 +151,7 @@ async fn gh_login(host: &str, is_trusted: bool) -> Option<String> {
     let mut gh = tokio::process::Command::new("gh");
     gh.args(["auth", "token", "--hostname", host]).stdin(Stdio::null());
     // `gh` would answer with these for any host.
-    for name in
-        ["GH_TOKEN", "GITHUB_TOKEN", "GH_ENTERPRISE_TOKEN", "GITHUB_ENTERPRISE_TOKEN"].iter().filter(|_| !is_trusted)
-    {
+    for name in TOKEN_VARIABLES.iter().filter(|_| !is_trusted) {
         gh.env_remove(name);
     }
     let output = gh.output().await.ok().filter(|output| output.status.success())?;

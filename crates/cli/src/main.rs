@@ -9,6 +9,7 @@ mod paint;
 mod run;
 mod setup;
 mod ticket;
+mod verdict;
 
 use std::process::ExitCode;
 

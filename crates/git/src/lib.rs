@@ -4,6 +4,7 @@ mod checkout;
 mod command;
 mod diff;
 mod error;
+mod lock;
 mod push;
 mod remote;
 mod remote_url;

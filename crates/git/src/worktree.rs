@@ -8,7 +8,7 @@ use std::time::Duration;
 use swarm_model::{Generation, IssueNumber, Sha};
 
 use crate::checkout::IDENTITY;
-use crate::verdict::locks::acquire;
+use crate::lock::acquire;
 use crate::{Command, Git, GitError, Result};
 
 /// Starts the name of every worktree of ours, which is how git knows to use our hooks there and nowhere else.

@@ -59,6 +59,17 @@ pub fn prose(text: &str) -> String {
     })
 }
 
+/// A code block that nothing inside it can close.
+pub fn fenced(language: &str, content: &str) -> String {
+    let fence = "`".repeat(content.split(|c| c != '`').map(str::len).max().unwrap_or_default().max(2) + 1);
+    format!("{fence}{language}\n{content}\n{fence}")
+}
+
+/// One item of a list, however many lines it has.
+pub fn list_item(text: &str) -> String {
+    format!("- {}", text.replace('\n', "\n  "))
+}
+
 /// The text that [`prose`] was given.
 pub fn from_prose(markdown: &str) -> String {
     let unescaped = markdown.trim().split("\\\\").map(|piece| piece.replace('\\', "")).collect::<Vec<_>>().join("\\");

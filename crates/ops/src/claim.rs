@@ -194,11 +194,8 @@ impl Report for Claimed {
             lines.push(format!("Pull request #{} {}.", pr.number, plan.step));
             lines.extend(plan.checks.failed.iter().map(|check| format!("- {} fails", text::line(&check.name, 200))));
             lines.extend((plan.conflicted == Some(true)).then(|| format!("- It conflicts with {}", pr.base_branch)));
-            for finding in plan.blocks.iter().flat_map(|block| &block.blocking) {
-                let line = finding.line.map(|line| format!(":{line}")).unwrap_or_default();
-                let place = finding.path.as_ref().map(|path| format!("{path}{line}: ")).unwrap_or_default();
-                lines.push(format!("- {place}{}", finding.text.replace('\n', "\n  ")));
-            }
+            let findings = plan.blocks.iter().flat_map(|block| &block.blocking);
+            lines.extend(findings.map(|finding| text::list_item(&finding.to_string())));
         } else if let Some(archived) = &self.archived {
             lines.push(format!("An earlier attempt is kept: git fetch origin {archived}"));
         }

@@ -20,7 +20,7 @@ mod scope;
 mod status;
 mod submit;
 mod triage;
-pub mod verdict;
+mod verdict;
 
 use swarm_ops::Rendered;
 

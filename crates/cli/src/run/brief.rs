@@ -149,7 +149,7 @@ impl Briefs {
             values.extend([
                 ("base", pr.base_branch.clone()),
                 ("round", plan.rounds.max(1).to_string()),
-                ("findings", list(plan.blocks.iter().flat_map(|block| &block.blocking).map(finding))),
+                ("findings", list(plan.blocks.iter().flat_map(|block| &block.blocking).map(Finding::to_string))),
                 ("failures", all(failures).await.join("\n")),
             ]);
         }
@@ -158,13 +158,7 @@ impl Briefs {
 }
 
 fn list(entries: impl Iterator<Item = String>) -> String {
-    entries.map(|entry| format!("- {}", entry.replace('\n', "\n  "))).collect::<Vec<_>>().join("\n")
-}
-
-fn finding(finding: &Finding) -> String {
-    let line = finding.line.map(|line| format!(":{line}")).unwrap_or_default();
-    let place = finding.path.as_ref().map(|path| format!("{path}{line}: ")).unwrap_or_default();
-    place + &finding.text
+    entries.map(|entry| text::list_item(&entry)).collect::<Vec<_>>().join("\n")
 }
 
 fn diff(patch: &str) -> String {
@@ -174,13 +168,7 @@ fn diff(patch: &str) -> String {
     let shown = &patch[..patch.floor_char_boundary(MAX_DIFF_BYTES)];
     let cut =
         if shown.len() < patch.len() { "\nIt is cut short here. Read the other files in the worktree." } else { "" };
-    fenced(shown) + cut
-}
-
-/// A code block that nothing inside it can close.
-fn fenced(content: &str) -> String {
-    let fence = "`".repeat(content.split(|c| c != '`').map(str::len).max().unwrap_or_default().max(2) + 1);
-    format!("{fence}\n{content}\n{fence}")
+    text::fenced("", shown) + cut
 }
 
 /// A failed check's name, and the end of its log. Only Actions has logs; other checks have their description.
@@ -193,7 +181,7 @@ async fn failure(github: &GitHub, check: &Check, with_log: bool) -> String {
     let name = format!("- {}", text::line(&check.name, 200));
     match end_of_log(if log.trim().is_empty() { &check.description } else { &log }) {
         end if end.is_empty() => name,
-        end => format!("{name}\n{}", fenced(&end)),
+        end => format!("{name}\n{}", text::fenced("", &end)),
     }
 }
 

@@ -9,7 +9,7 @@ use super::desk::Desk;
 use super::save;
 use super::seat::Seat;
 use super::shop::Shop;
-use crate::commands::verdict::{self, Review};
+use crate::verdict::{self, Review};
 
 /// Saves the verdict, and then submits the run. Both are safe to repeat.
 pub async fn deliver(

@@ -1,14 +1,13 @@
-//! The verdict queue and the status locks. They are the operating system's, so they end with their process.
+//! The verdict queue and the status locks.
 
-use std::fs::{self, File, TryLockError};
-use std::path::{Path, PathBuf};
+use std::fs::{self, File};
+use std::path::PathBuf;
 use std::time::Duration;
-use std::{io, thread};
 
 use swarm_model::IssueNumber;
-use tokio::sync::oneshot;
 
 use super::{SaveError, home};
+use crate::lock::acquire;
 use crate::{Git, GitError, Result};
 
 /// How long a save waits in line.
@@ -65,25 +64,4 @@ impl StatusLock {
         let lock = acquire(&home(git).join(format!("status-{issue}.lock")), limit).await?;
         lock.map(|lock| Self { _lock: lock }).ok_or(SaveError::StatusBusy(limit.as_secs()))
     }
-}
-
-/// The file is never deleted: a waiter would be left holding a lock that nobody else can see.
-pub(crate) async fn acquire(path: &Path, limit: Duration) -> Result<Option<File>> {
-    let attempt = async {
-        path.parent().map_or(Ok(()), fs::create_dir_all)?;
-        let file = File::options().create(true).write(true).truncate(false).open(path)?;
-        match file.try_lock() {
-            Ok(()) => return Ok(Some(file)),
-            Err(TryLockError::Error(error)) => return Err(error),
-            Err(TryLockError::WouldBlock) => {}
-        }
-        // A blocked thread gets the lock the moment that it is free. If the wait is over by then, it drops it.
-        let (sender, receiver) = oneshot::channel();
-        thread::Builder::new().spawn(move || drop(sender.send(file.lock().map(|()| file))))?;
-        match tokio::time::timeout(limit, receiver).await {
-            Ok(locked) => locked.map_err(io::Error::other)?.map(Some),
-            Err(_elapsed) => Ok(None),
-        }
-    };
-    attempt.await.map_err(GitError::file(path))
 }

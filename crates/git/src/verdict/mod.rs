@@ -1,7 +1,7 @@
 //! Keeps review records: first as a local draft, then on the governed ref.
 
 mod drafts;
-pub(crate) mod locks;
+mod locks;
 mod placement;
 mod store;
 

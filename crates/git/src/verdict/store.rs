@@ -9,7 +9,7 @@ use swarm_review::verdict::{Content, ReviewRecord};
 use super::drafts::{Cycles, holding};
 use super::placement::cycle_of;
 use super::{Draft, Drafts, Lease, Placement, SaveError, StatusLock};
-use crate::{Git, GitError, Pushed, Remote, Result};
+use crate::{Git, Pushed, Remote, Result};
 
 /// A local ref: the governed ref as the queue's last holder left it. The next holder builds on it without asking the
 /// server, which keeps the queue short. It is only a hint, because every push has a lease.
@@ -155,26 +155,14 @@ impl Store<'_> {
         if cycles.is_empty() {
             return Ok(Cycles::new());
         }
-        let wanted: String = cycles.iter().map(|cycle| format!("{tip}:{}\n", self.placement.path(*cycle))).collect();
-        let batch = self.git.command(["cat-file", "--batch=%(objectsize)"]).stdin(wanted).bytes().await?;
-        let mut rest = batch.as_slice();
-        let read = |cycle| {
-            let file = next_object(&mut rest).ok_or_else(|| GitError::Unreadable(self.placement.path(cycle)))?;
-            Ok((cycle, str::from_utf8(file).ok().and_then(ReviewRecord::decode)))
-        };
-        cycles.into_iter().map(read).collect()
+        let files =
+            self.git.files_at(tip, &Vec::from_iter(cycles.iter().map(|cycle| self.placement.path(*cycle)))).await?;
+        let record = |cycle| ReviewRecord::decode(str::from_utf8(files.get(&self.placement.path(cycle))?).ok()?);
+        Ok(cycles.into_iter().map(|cycle| (cycle, record(cycle))).collect())
     }
 
     /// The commit that wrote a record.
     async fn commit_of(&self, tip: &Sha, cycle: u32) -> Result<Sha> {
         self.git.command(["rev-list", "--max-count=1", tip.as_str(), "--", &self.placement.path(cycle)]).sha().await
     }
-}
-
-/// Takes one `<size>\n<bytes>\n` off the front of `batch`.
-fn next_object<'a>(batch: &mut &'a [u8]) -> Option<&'a [u8]> {
-    let (size, rest) = batch.split_at(batch.iter().position(|byte| *byte == b'\n')?);
-    let (object, rest) = rest[1..].split_at_checked(str::from_utf8(size).ok()?.parse().ok()?)?;
-    *batch = rest.get(1..)?;
-    Some(object)
 }

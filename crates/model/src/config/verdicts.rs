@@ -34,7 +34,7 @@ impl Default for GovernedRef {
 const RESERVED: [&str; 9] = [
     refs::BRANCHES,
     refs::LIVE,
-    "refs/swarm/issues/",
+    refs::LEDGERS,
     "refs/swarm/archive/",
     "refs/swarm/numbers/",
     "refs/tags/",

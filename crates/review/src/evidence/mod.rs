@@ -41,6 +41,17 @@ pub struct Finding {
     pub text: String,
 }
 
+/// `path:line: text`, as far as it has those.
+impl fmt::Display for Finding {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match (&self.path, self.line) {
+            (Some(path), Some(line)) => write!(f, "{path}:{line}: {}", self.text),
+            (Some(path), None) => write!(f, "{path}: {}", self.text),
+            (None, _) => f.write_str(&self.text),
+        }
+    }
+}
+
 impl Finding {
     /// What a reviewer said about the change as a whole.
     pub(crate) fn general(words: &str) -> Self {

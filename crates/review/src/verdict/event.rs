@@ -22,6 +22,16 @@ pub enum Verdict {
     RequestChanges,
 }
 
+impl Verdict {
+    /// What a reviewer does to a commit.
+    pub fn verb(self) -> &'static str {
+        match self {
+            Self::Approve => "approves",
+            Self::RequestChanges => "requests changes to",
+        }
+    }
+}
+
 impl fmt::Display for Verdict {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.pad(match self {
@@ -64,21 +74,16 @@ impl Event {
     /// The review's body. The reviewer's words go in a code block, where they can format, embed and summon nothing.
     pub fn write(&self, body: &str) -> Result<String, TooLong> {
         let body = text::unix_lines(body).trim().replace('@', MUTED_AT);
-        let longest_run = body.split(|c| c != '`').map(str::len).max().unwrap_or_default();
-        let fence = "`".repeat(longest_run.max(2) + 1);
-        let action = match self.verdict {
-            Verdict::Approve => "approves",
-            Verdict::RequestChanges => "requests changes to",
-        };
         let mut review = format!(
-            "{}\n**{}** {action} {}. The record is {} in {}.\n",
+            "{}\n**{}** {} {}. The record is {} in {}.\n",
             marker::write(KIND, &Versioned { version: VERSION, event: self }).replace('@', "\\u0040"),
             text::markdown(self.reviewer.as_str()),
+            self.verdict.verb(),
             self.head,
             text::markdown(&self.path),
             self.commit,
         );
-        review += &format!("\n{fence}markdown\n{body}\n{fence}\n");
+        review += &format!("\n{}\n", text::fenced("markdown", &body));
         match review.chars().count().saturating_sub(MAX_CHARS) {
             0 => Ok(review),
             excess => Err(TooLong { excess }),

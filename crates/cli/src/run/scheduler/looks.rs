@@ -15,7 +15,8 @@ impl Scheduler<'_> {
     pub(super) fn look(&mut self) {
         let (commits, before) = (self.lookout.begin(&self.board), self.lookout.pulse.clone());
         let github = &self.shop.swarm.github;
-        self.tasks.push(async move { Event::Pulsed(github.pulse(&before, &commits).await) }.boxed_local());
+        self.tasks
+            .push(async move { Event::Pulsed(github.pulse(&before, &commits).await.map(Box::new)) }.boxed_local());
     }
 
     /// Reads what the pulse has shown to be out of date, if anything.

@@ -37,7 +37,7 @@ const FAULTS: u32 = 3;
 const REDRAW: Duration = Duration::from_millis(500);
 
 enum Event<'a> {
-    Pulsed(Result<(Pulse, Changes), Stop>),
+    Pulsed(Result<Box<(Pulse, Changes)>, Stop>),
     Read(Result<Box<Reading>, Stop>),
     Ran(Rc<Seat>, &'a Agent, Outcome),
     Merged(IssueNumber, Result<Merge, Stop>),
@@ -136,7 +136,8 @@ impl<'a> Scheduler<'a> {
 
     fn handle(&mut self, event: Event<'a>) {
         match event {
-            Event::Pulsed(Ok((pulse, changes))) => {
+            Event::Pulsed(Ok(pulsed)) => {
+                let (pulse, changes) = *pulsed;
                 self.seats.values().for_each(|seat| seat.compare(&pulse, self.lookout.asked));
                 let now = self.now();
                 self.lookout.notice(&self.board, pulse, &changes, now);

@@ -53,7 +53,7 @@ async fn unlisted_options(invocation: &Invocation) -> Option<BTreeSet<&str>> {
     let arguments = invocation.arguments.iter().map(String::as_str);
     let mut command = tokio::process::Command::new(&invocation.program);
     command.args(arguments.clone().take_while(|word| !word.starts_with('-'))).arg("--help");
-    for name in ["GH_TOKEN", "GITHUB_TOKEN", "GH_ENTERPRISE_TOKEN", "GITHUB_ENTERPRISE_TOKEN"] {
+    for name in crate::context::TOKEN_VARIABLES {
         command.env_remove(name);
     }
     let output = tokio::time::timeout(HELP_TIMEOUT, command.stdin(Stdio::null()).kill_on_drop(true).output()).await;

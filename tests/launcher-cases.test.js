@@ -341,3 +341,11 @@ test("a sweep that read the ledger before a release does not leave the issue wit
   await sweep;
   assert.deepEqual(w.labels(issue), ["status:ready"]);
 });
+
+test("a verdict whose push is lost is saved again, and its review is not run twice", async (t) => {
+  const { w, agents, run } = await launchPad(t);
+  const issue = w.ready();
+  const lost = w.fault({ operation: "push", body: "refs/heads/swarm/reviews" }, { reset: true }, { times: 2 });
+  assert.deepEqual((await run()).merged, [issue]);
+  assert.deepEqual([lost.hits, agents.runs(issue)], [2, ["build by alpha", "review by alpha"]]);
+});

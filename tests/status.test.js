@@ -166,5 +166,5 @@ test("100 claims and 1,000 open issues take at most 20 requests, and add one to 
   const cli = await w.count(() => w.swarm("reap --dry-run"), { latencyMs: 0 });
   const action = await w.count(() => w.action("reaper", { inputs: { "dry-run": true } }), { latencyMs: 0 });
   assert.equal(action.requests, cli.requests + 1);
-  assert.match(action.value.summary, /Only the oldest 100 ready/);
+  assert.match(action.value.summary, /Only the oldest 50 ready/);
 });

@@ -12,7 +12,7 @@ use crate::{GitHub, try_all};
 /// How much of a long list is read.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Depth {
-    /// The oldest hundred, so that the whole read is one request.
+    /// The oldest fifty, so that the whole read is one request and four points.
     FirstPage,
     Everything,
 }
@@ -41,7 +41,8 @@ impl GitHub {
         let [ready, handed_off] = [labels::READY, labels::HUMAN].map(|it| labelled_list(&[it], "OPEN", selection()));
         let merged = "pullRequests(states:MERGED,first:100,orderBy:{field:UPDATED_AT,direction:DESC})\
                       {nodes{number title mergedAt headRefName isCrossRepository}}";
-        let fields = [("ready", ready.page(100)), ("handedOff", handed_off.page(100)), ("merged", merged.into())]
+        let size = if depth == Depth::FirstPage { 50 } else { 100 };
+        let fields = [("ready", ready.page(size)), ("handedOff", handed_off.page(size)), ("merged", merged.into())]
             .map(|(alias, selection)| Field { alias: alias.into(), selection });
         let (mut repo, values) = self.repository_with("Backlog", &fields, "").await?;
         let complete = depth == Depth::Everything || values.iter().all(|it| it["pageInfo"]["hasNextPage"] != true);

@@ -8,8 +8,8 @@ use swarm_claims::{handoff, mirror, staleness};
 use swarm_github::{Edits, try_all};
 use swarm_model::labels::{self, LabelChange};
 use swarm_model::{
-    Case, Check, CheckState, GATE, Generation, Handoff, IssueNumber, MergeState, PrNumber, PullRequest, Sha, State,
-    Stop, refs,
+    Case, Check, CheckState, GATE, Generation, Handoff, IssueNumber, MergeState, Mergeable, PrNumber, PullRequest, Sha,
+    State, Stop, refs,
 };
 use swarm_review::{Evidence, Facts, Gate, IDLE, Plan, Step, standing};
 
@@ -65,15 +65,22 @@ impl Swarm {
     pub async fn open_pull(&self, project: &mut Project, case: &Case) -> Result<Option<PullRequest>, Stop> {
         let Some(summary) = case.open_pr() else { return Ok(None) };
         let mut pulls: Vec<_> = self.github.pulls(&[summary.number]).await.into_iter().collect::<Result<_, _>>()?;
-        self.prepare(project, pulls.iter_mut().collect()).await?;
+        self.prepare(project, pulls.iter_mut().map(|pr| (case, pr)).collect()).await?;
         Ok(pulls.pop())
     }
 
     /// Finds out what a first read of pull requests leaves open: their commenters' roles, and unknown mergeability.
-    pub(crate) async fn prepare(&self, project: &mut Project, mut pulls: Vec<&mut PullRequest>) -> Result<(), Stop> {
-        self.github.learn_roles(&mut project.repo, pulls.iter().flat_map(|pr| &pr.comments).collect()).await?;
-        pulls.retain(|pr| pr.mergeable == swarm_model::Mergeable::Unknown);
-        self.github.refresh_mergeability(pulls).await;
+    pub(crate) async fn prepare(
+        &self,
+        project: &mut Project,
+        pulls: Vec<(&Case, &mut PullRequest)>,
+    ) -> Result<(), Stop> {
+        self.github.learn_roles(&mut project.repo, pulls.iter().flat_map(|(_, pr)| &pr.comments).collect()).await?;
+        // While a worker holds the claim, no step depends on it.
+        let unknown = pulls
+            .into_iter()
+            .filter(|(case, pr)| pr.mergeable == Mergeable::Unknown && case.record.state != State::Working);
+        self.github.refresh_mergeability(unknown.map(|(_, pr)| pr).collect()).await;
         Ok(())
     }
 
@@ -161,6 +168,9 @@ impl Swarm {
 
         let changed = gate_changed || !notes.is_empty() || !change.is_empty();
         self.relabel(project, case, &change, notes).await?;
+        if occasion != Occasion::Started && change.remove.iter().any(|name| name == labels::READY) && !self.dry_run {
+            self.restore_if_freed(case).await?;
+        }
         Ok(Settled {
             issue: case.number(),
             state: case.record.state,
@@ -173,6 +183,17 @@ impl Swarm {
             asked: Vec::new(),
             changed,
         })
+    }
+
+    /// The `status:ready` that was just removed may have been put back by a release since the ledger was read. If this
+    /// is cut short, [`mirror::successor`] leads the next sweep to the issue, but nobody could claim it until then.
+    async fn restore_if_freed(&self, case: &mut Case) -> Result<(), Stop> {
+        let (project, fresh) = self.case(case.number()).await?;
+        if fresh.is_live() {
+            return Ok(());
+        }
+        *case = fresh;
+        self.relabel(&project, case, &mirror::labels(case, true), Edits::default()).await
     }
 
     /// Whether the ledger now has a later record than the case's.

@@ -60,7 +60,7 @@ impl Swarm {
         let (repo, case, mut pr) = self.github.case_with_pull(number).await?;
         self.remember_tip(number, case.ledger.clone());
         let mut project = Project::new(repo)?;
-        self.prepare(&mut project, pr.iter_mut().collect()).await?;
+        self.prepare(&mut project, pr.iter_mut().map(|pr| (&case, pr)).collect()).await?;
         Ok((project, Item { case, pr }))
     }
 
@@ -107,7 +107,7 @@ impl Swarm {
         self.github
             .learn_roles(&mut project.repo, items.iter().flat_map(|it| &it.case.issue.comments).collect())
             .await?;
-        self.prepare(project, items.iter_mut().filter_map(|it| it.pr.as_mut()).collect()).await?;
+        self.prepare(project, items.iter_mut().filter_map(|it| Some((&it.case, it.pr.as_mut()?))).collect()).await?;
         Ok((items, failures))
     }
 

@@ -245,7 +245,7 @@ export function deleteComment(comment: Comment, token: Token): void {
   issue.comments = issue.comments.filter((other) => other !== comment);
   issue.repo.comments.delete(comment.id);
   issue.repo.hub.nodes.delete(comment.nodeId);
-  touch(issue, token.account, "comment_deleted", { id: comment.id });
+  touch(issue, token.account, "comment_deleted", { id: comment.id, body: comment.body });
 }
 
 export function react(issue: Issue, post: Post, token: Token, name?: string): Reaction {

@@ -81,7 +81,7 @@ impl Status {
             lines.push(Cell::plain("Nothing is in flight or ready. `swarm approve N` gives an issue to the agents."));
         }
         if !self.complete {
-            let words = "Only the oldest 100 ready and 100 handed-off issues were read. `swarm status` reads all.";
+            let words = "Only the oldest 50 ready and 50 handed-off issues were read. `swarm status` reads all.";
             lines.push(Cell::new(words, Tone::Warning));
         }
         if let Some(reaper) = self.reaper.as_ref().filter(|it| it.problem(self.now).is_none()) {

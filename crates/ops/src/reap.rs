@@ -1,11 +1,12 @@
 //! The sweep: finish what has ended, reap what has gone silent, and settle everything in flight.
 
 use std::collections::HashSet;
-use swarm_github::all;
 
+use futures_util::future::join;
 use serde::Serialize;
 use swarm_claims::staleness::{self, Liveness};
 use swarm_claims::transition;
+use swarm_github::all;
 use swarm_model::{Case, Event, Repository, Sha, Stop, Timestamp, refs, text};
 
 use crate::ledger::Landing;
@@ -52,14 +53,15 @@ pub async fn reap(swarm: &Swarm) -> Result<Sweep, Stop> {
 /// Sweeps what `survey` found, and keeps it in step with what is written.
 pub async fn sweep(swarm: &Swarm, survey: &mut Survey) -> Result<Sweep, Stop> {
     let Survey { project, items, failures, branches } = survey;
-    let mut sweep = sweep_items(swarm, project, items, failures.clone()).await?;
     // A missed event must not block anybody's own pull request.
-    if project.repo.default_branch.rules.requires_gate() {
-        let heads = swarm.github.open_heads().await?;
-        if heads.iter().any(|head| !head.from_work_branch && !head.gate_is_open) {
-            *branches = swarm.work_branches().await?;
-            sweep.passed = pass_others(swarm, project, &heads, branches).await?;
-        }
+    let heads = async {
+        if project.repo.default_branch.rules.requires_gate() { swarm.github.open_heads().await } else { Ok(Vec::new()) }
+    };
+    let (sweep, heads) = join(sweep_items(swarm, project, items, failures.clone()), heads).await;
+    let (mut sweep, heads) = (sweep?, heads?);
+    if heads.iter().any(|head| !head.from_work_branch && !head.gate_is_open) {
+        *branches = swarm.work_branches().await?;
+        sweep.passed = pass_others(swarm, project, &heads, branches).await?;
     }
     Ok(sweep)
 }

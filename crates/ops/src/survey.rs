@@ -1,11 +1,11 @@
 //! Reading everything that is in flight, in three round trips however much there is.
 
 use std::collections::HashMap;
-use swarm_github::all;
 
 use futures_util::future::try_join3;
 use serde::Serialize;
 use swarm_claims::staleness;
+use swarm_github::all;
 use swarm_model::{Case, IssueNumber, PullRequest, Sha, Stop, distinct, labels, refs};
 
 use crate::{Project, Swarm};

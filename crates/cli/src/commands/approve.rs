@@ -1,7 +1,7 @@
 use std::io::{self, IsTerminal};
-use swarm_github::all;
 
 use serde::Serialize;
+use swarm_github::all;
 use swarm_model::{Issue, Stop};
 use swarm_ops::approve::{self, Approved};
 use swarm_ops::survey::Failure;

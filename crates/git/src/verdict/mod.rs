@@ -11,7 +11,6 @@ pub use drafts::{Draft, Drafts};
 pub use locks::{Lease, QUEUE_WAIT, Queue, StatusLock};
 pub use placement::{Placement, place};
 pub use store::{Base, Durable, Pending, Store};
-
 use swarm_model::{Exit, Stop};
 
 use crate::{Git, GitError};

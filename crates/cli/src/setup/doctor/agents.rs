@@ -3,10 +3,10 @@
 use std::collections::BTreeSet;
 use std::process::Stdio;
 use std::time::Duration;
-use swarm_github::all;
 
 use futures_util::future::join;
 use swarm_git::Git;
+use swarm_github::all;
 use swarm_model::{Reason, Repository, config};
 use swarm_ops::Swarm;
 

@@ -8,11 +8,11 @@ mod transactions;
 use std::cell::RefCell;
 use std::collections::BTreeSet;
 use std::time::Duration;
-use swarm_github::{all, try_all};
 
 use serde::Serialize;
 use serde_json::Value;
 use swarm_github::http::{Method, Resend};
+use swarm_github::{all, try_all};
 use swarm_model::{IssueNumber, Record, Repository, Sha, Stop, text};
 use swarm_ops::sheet::{Cell, Row, Sheet, Table, Tone};
 use swarm_ops::{Report, Swarm};

@@ -134,7 +134,8 @@ async function measure(w: MeteredWorld): Promise<string> {
     return [name, runs, ...spending(spent), `${limits.join(", ")}: ${verdict(isMet)}`];
   };
   const jobs = [...hour.jobs].sort(([a], [b]) => a.localeCompare(b));
-  if (process.env.SWARM_BENCH_TRACE) for (const [name, job] of jobs) console.error(name, tally(job.log.filter(isCharged)));
+  if (process.env.SWARM_BENCH_TRACE)
+    for (const [name, job] of jobs) console.error(name, tally(job.log.filter(isCharged)));
   const runs = jobs.reduce((sum, [, job]) => sum + job.runs, 0);
   const title = `An hour with ${WORKERS} busy workers: ${count("pull_opened")} pull requests opened, ${count("merged")} merged`;
   return table(

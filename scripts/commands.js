@@ -1,6 +1,7 @@
 // Running other programs from the repository's root, the same way on every platform.
 
 import { spawnSync } from "node:child_process";
+import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 
 export const root = fileURLToPath(new URL("..", import.meta.url));
@@ -49,6 +50,13 @@ function start([program, ...args], env, stdout) {
 export function npm(...args) {
   const script = process.env.npm_execpath;
   return script?.endsWith("npm-cli.js") ? [process.execPath, script, ...args] : ["npm", ...args];
+}
+
+/** Builds `swarm` as it is released, and returns its path. */
+export function releaseBinary() {
+  run(["cargo", "build", "--locked", "--release", "-p", "swarm-cli"]);
+  const target = JSON.parse(capture(["cargo", "metadata", "--no-deps", "--format-version", "1"])).target_directory;
+  return join(target, "release", "swarm");
 }
 
 /**

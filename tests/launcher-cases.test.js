@@ -4,7 +4,8 @@ import { existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node
 import { join } from "node:path";
 import { test } from "node:test";
 import { script, until } from "./support/agents.ts";
-import { archives, finished, isRunning, launchPad, record } from "./support/launch.js";
+import { archives, finished, isRunning, launchPad } from "./support/launch.js";
+import { record } from "./support/worker.js";
 
 /** With a person as the reviewer, a launch ends once its builds are submitted. */
 const pad = (t, options = {}) =>

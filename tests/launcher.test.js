@@ -3,7 +3,8 @@ import assert from "node:assert/strict";
 import { readdirSync, writeFileSync } from "node:fs";
 import { test } from "node:test";
 import { script, scriptedCi, until } from "./support/agents.ts";
-import { archives, finished, launchPad, record } from "./support/launch.js";
+import { archives, finished, launchPad } from "./support/launch.js";
+import { record } from "./support/worker.js";
 import { world } from "./support/world.ts";
 
 const BY_PERSON = 'reviewers = ["person"]';

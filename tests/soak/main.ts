@@ -2,7 +2,7 @@
 import { mkdirSync, writeFileSync } from "node:fs";
 import { join, relative } from "node:path";
 import { parseArgs } from "node:util";
-import { Failure, main, run } from "../../scripts/commands.js";
+import { Failure, main, releaseBinary } from "../../scripts/commands.js";
 import { checkFingerprint } from "../../scripts/fingerprint.js";
 import { installTool } from "../../scripts/tools.js";
 import { ROOT, SWARM_BIN } from "../support/world.ts";
@@ -110,12 +110,6 @@ function planted(rules?: string): string[] {
   return names;
 }
 
-function releaseBinary(): string {
-  checkFingerprint();
-  run(["cargo", "build", "--quiet", "--locked", "--release", "-p", "swarm-cli"]);
-  return join(ROOT, "target", "release", "swarm");
-}
-
 await main(async () => {
   const {
     mutants,
@@ -129,6 +123,7 @@ await main(async () => {
   const sizes = Object.fromEntries(Object.entries(more).map(([name, text]) => [name, whole(text)]));
   const [options, chosen] = [{ ...SIZES[size as keyof typeof SIZES], ...sizes, limitS: whole(limit) }, seedsOf(seeds)];
   if (!installTool("faketime")) throw new Failure("the soak needs Linux and libfaketime; micromamba can install that");
+  if (!process.env.SWARM_BIN && !mutants) checkFingerprint();
   const bin = process.env.SWARM_BIN ? SWARM_BIN : mutants ? await buildMutants() : releaseBinary();
   const passed = [];
   if (mutants) for (const name of planted(rules)) passed.push(await hunt(name, chosen, { ...options, bin }));

@@ -49,7 +49,7 @@ export class Workflows {
     for (const running of this.running.values()) running?.kill();
   }
 
-  private jobFor({ type, actor, number, sha, status }: Change): Job | undefined {
+  private jobFor({ type, actor, number, sha, status, body }: Change): Job | undefined {
     const subject = this.scene.world.repo.issues[Number(number) - 1];
     const triage = (eventName: string, event: object, pull?: number): Job => ({
       action: "triage",
@@ -65,7 +65,9 @@ export class Workflows {
       // After a merge it is the issue's close that starts the job, which looks at the same claim.
       if (type === "closed")
         return triage("pull_request", this.scene.world.pullEvent(subject.number, type), subject.number);
-      const eventName = { pull_opened: "pull_request", pull_head: "pull_request", review: "pull_request_review" }[type];
+      // Neither a new pull request nor a review run's verdict starts a job: `swarm submit` triages after each.
+      if (/^<!-- swarm-verdict.*"generation":/s.test(String(body))) return undefined;
+      const eventName = { pull_head: "pull_request", review: "pull_request_review" }[type];
       return eventName ? triage(eventName, this.scene.world.pullEvent(subject.number), subject.number) : undefined;
     }
     const labels = subject?.labels.map(({ name }) => ({ name })) ?? [];

@@ -31,7 +31,7 @@ async function swarm(who: string, clone: Clone, command: string, expected = 0): 
 async function action(name: string, options: ActionOptions = {}): Promise<void> {
   const { code, stdout } = await w.action(name, options);
   say(`uses: org/swarm/${name}@v1`);
-  show(stdout.replace(/^::add-mask::.*\n/gm, ""));
+  show(stdout);
   assert.equal(code, 0);
 }
 

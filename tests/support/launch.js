@@ -27,11 +27,6 @@ export async function finished(launcher, code = 0) {
   return { ...ended.json, said: ended.stderr };
 }
 
-/** The ledger's newest record. */
-export function record(w, issue) {
-  return JSON.parse(w.message(`refs/swarm/issues/${issue}`).split("\n\n")[1]);
-}
-
 /** The archive refs of an issue. */
 export function archives(w, issue) {
   return Object.values(w.refs(`refs/swarm/archive/${issue}/`));

@@ -1,7 +1,7 @@
 //! Reserved numbers, such as those of decision records.
 
 /// The number in a name like `0012`, `0012-title.md` or `ADR-12.md`.
-pub fn in_name(name: &str) -> Option<u32> {
+fn in_name(name: &str) -> Option<u32> {
     let rest = name.trim_start_matches(|c: char| c.is_ascii_alphabetic()).trim_start_matches(['-', '_', ' ']);
     rest.split(|c: char| !c.is_ascii_digit()).next()?.parse().ok()
 }

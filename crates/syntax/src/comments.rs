@@ -162,7 +162,7 @@ pub fn add_directives(outline: &mut Outline, comments: impl IntoIterator<Item = 
 }
 
 /// Whether only white space, and no blank line, lies between two offsets.
-pub fn are_adjacent(source: &str, end: usize, start: usize) -> bool {
+fn are_adjacent(source: &str, end: usize, start: usize) -> bool {
     source.get(end..start).is_some_and(|gap| gap.trim().is_empty() && gap.matches('\n').count() <= 1)
 }
 

@@ -21,7 +21,7 @@ pub struct Process {
     group: u32,
 }
 
-pub fn open_log(path: &Path) -> io::Result<File> {
+fn open_log(path: &Path) -> io::Result<File> {
     File::options().create(true).read(true).append(true).open(path)
 }
 

@@ -24,7 +24,7 @@ use crate::survey::{Failure, Item, Survey, failed_in_part};
 use crate::{Report, Swarm};
 
 /// How far back merges are shown unless the caller says otherwise.
-pub const DAY: Span = Span::minutes(24 * 60);
+const DAY: Span = Span::minutes(24 * 60);
 /// The codes of what keeps a ready issue from ever being claimed unless a person acts.
 const STUCK: [&str; 4] = ["deadlock", "blocker_not_planned", "edited", "not_approved"];
 

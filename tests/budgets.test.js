@@ -1,5 +1,6 @@
 // Counts of requests, points and round trips at scale. Each command's own tests have its everyday ones.
 import assert from "node:assert/strict";
+import { statSync } from "node:fs";
 import { test } from "node:test";
 import { Backlog } from "../bench/backlog.ts";
 import { exits } from "./support/worker.js";
@@ -33,4 +34,9 @@ test("finished issues add nothing to a sweep or a claim, and a fetch brings none
   await backlog.finished(300);
   assert.deepEqual(await costs(), before);
   assert.doesNotMatch(await (await w.clone()).git("for-each-ref"), /swarm\//);
+});
+
+test("the module that every job compiles is under 1.2 MB", () => {
+  const { size } = statSync(new URL("../dist/swarm_bg.wasm", import.meta.url));
+  assert.ok(size < 1_200_000, `${size} bytes`);
 });

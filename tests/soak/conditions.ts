@@ -15,8 +15,8 @@ export type Conditions = Record<string, Condition>;
 
 export const isApproved: Condition = ({ marker, approvals }) => approvals.some((body) => body.startsWith(marker));
 export const isUnedited: Condition = ({ marker, record }) => marker.includes(`"${record.scope_sha256}"`);
-export const isHeldBack: Condition = ({ labels, openBlockers }) =>
-  openBlockers.length > 0 || labels.some((name) => HOLD.test(name));
+export const isHeldBack: Condition = ({ labels, blockers }) =>
+  blockers.length > 0 || labels.some((name) => HOLD.test(name));
 export const isHandedOff: Condition = ({ labels }) => labels.includes("agent:human");
 export const hasOpenPull: Condition = ({ pull }) => pull?.state === "open";
 

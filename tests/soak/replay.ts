@@ -45,7 +45,7 @@ export type State = {
   marker: string;
   approvals: string[];
   labels: string[];
-  openBlockers: number[];
+  blockers: number[];
   /** A person has held it back by a label since it was claimed. */
   wasHeldBack: boolean;
   paused: boolean;
@@ -101,7 +101,7 @@ function opened(change: Change, shared: Shared): State {
   const { seq, at } = change;
   return {
     ...{ number: Number(change.number), seq, at, open: true, ...shared, ...text(change) },
-    ...{ approvals: [], labels: [], openBlockers: [], liveRefs: [], reviews: [], checks: {}, gates: {}, handoffs: [] },
+    ...{ approvals: [], labels: [], blockers: [], liveRefs: [], reviews: [], checks: {}, gates: {}, handoffs: [] },
     ...{ workedAt: at, progressedAt: at, spent: NOTHING_SPENT, merges: 0, wasHeldBack: false },
     record: { event: "none", state: "free", generation: 0 },
   };
@@ -140,7 +140,7 @@ function issueChange(state: State, change: Change): Partial<State> | undefined {
     case "unlabeled":
       return { labels: state.labels.filter((name) => name !== label) };
     case "blocked":
-      return { openBlockers: [...state.openBlockers, Number(change.blocker)] };
+      return { blockers: [...state.blockers, Number(change.blocker)] };
     case "comment": {
       if (change.actor === APPROVER) return { approvals: [...state.approvals, String(change.body)] };
       const handoff = isSwarm(change.actor) && markerData("handoff", change.body);
@@ -251,14 +251,15 @@ export class Replay {
     }
   }
 
-  /** A pause or a red default branch bears on every issue, and a closed issue on those that it blocked. */
+  /** A pause or a red default branch bears on every issue, and a finished issue on those that it blocked. */
   private spread(change: Change, news: Partial<Shared>): void {
     const { paused, redBase } = (this.shared = { ...this.shared, ...news });
+    const isDone = change.type === "closed" && change.reason !== "not_planned";
     for (const state of this.latest) {
-      const openBlockers = state.openBlockers.filter((it) => change.type !== "closed" || it !== change.number);
+      const blockers = state.blockers.filter((it) => !isDone || it !== change.number);
       const isSame = state.paused === paused && state.redBase === redBase;
-      if (isSame && openBlockers.length === state.openBlockers.length) continue;
-      this.update(state.number, { ...change, type: "elsewhere" }, () => ({ paused, redBase, openBlockers }));
+      if (isSame && blockers.length === state.blockers.length) continue;
+      this.update(state.number, { ...change, type: "elsewhere" }, () => ({ paused, redBase, blockers }));
     }
   }
 

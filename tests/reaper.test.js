@@ -197,23 +197,29 @@ test("a fork's pull request from a branch of the same name is not this claim's",
   assert.deepEqual([await sweep(w), w.labels(n)], [{ [n]: "reaped" }, ["status:ready"]]);
 });
 
-test("a reaper that is killed before any one of its writes is mended by the next", async (t) => {
-  const w = await world(t);
-  for (let skip = 0, killed = true; killed; skip++) {
-    const n = w.ready();
-    exits(await claim(w, n), 0);
-    w.advance(STALE_S);
-    const doomed = w.spawn("reap");
-    const fault = w.fault({ write: true }, { hang: true }, { skip });
-    const hook = w.intercept({ write: true }, () => doomed.kill("SIGKILL"), { skip });
-    await doomed.done;
-    killed = hook.hits > 0;
-    [fault, hook].forEach((it) => it.remove());
-    await sweep(w);
-    assert.deepEqual([w.labels(n), record(w, n).counters.failures], [["status:ready"], 1], `write ${skip}`);
-    assert.ok(killed || skip >= 4);
-  }
-});
+for (const [when, removed] of [
+  ["", []],
+  [", although a person had removed the claim's labels", WORKING],
+]) {
+  test(`a reaper that is killed before any one of its writes is mended by the next${when}`, async (t) => {
+    const w = await world(t);
+    for (let skip = 0, killed = true; killed; skip++) {
+      const n = w.ready();
+      exits(await claim(w, n), 0);
+      for (const name of removed) w.unlabel(n, name);
+      w.advance(STALE_S);
+      const doomed = w.spawn("reap");
+      const fault = w.fault({ write: true }, { hang: true }, { skip });
+      const hook = w.intercept({ write: true }, () => doomed.kill("SIGKILL"), { skip });
+      await doomed.done;
+      killed = hook.hits > 0;
+      [fault, hook].forEach((it) => it.remove());
+      await sweep(w);
+      assert.deepEqual([w.labels(n), record(w, n).counters.failures], [["status:ready"], 1], `write ${skip}`);
+      assert.ok(killed || skip >= 4);
+    }
+  });
+}
 
 test("a merged pull request finishes its issue, with or without its branch", async (t) => {
   for (const deleted of [false, true]) {

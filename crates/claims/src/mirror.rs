@@ -40,6 +40,16 @@ pub fn labels(case: &Case, just_freed: bool) -> LabelChange {
     change
 }
 
+/// What must be there before a live claim ends. With the live ref gone, only this label brings a sweep back to an issue
+/// whose other labels were never written, and a person may have removed it.
+pub fn before_leaving(issue: &Issue) -> LabelChange {
+    let mut change = LabelChange::default();
+    if issue.open {
+        change.set(&issue.labels, labels::IN_PROGRESS, true);
+    }
+    change
+}
+
 /// The status that takes the place of the one that `change` removes. It is written last, even if it seems to be there:
 /// two writers who read at different times could otherwise each remove one, and no sweep finds an issue with neither.
 pub fn successor(issue: &Issue, change: &LabelChange) -> Option<&'static str> {

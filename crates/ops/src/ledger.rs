@@ -2,10 +2,11 @@
 
 use std::time::Duration;
 
+use swarm_claims::mirror;
 use swarm_claims::transition::{self, Transition};
-use swarm_github::{GitHub, Written, try_all};
+use swarm_github::{Edits, GitHub, Written, try_all};
 use swarm_model::refs::{self, RefUpdate};
-use swarm_model::{Case, Exit, Record, Repository, Sha, Stop, Timestamp};
+use swarm_model::{Case, Exit, Record, Repository, Sha, State, Stop, Timestamp};
 
 use crate::{Project, Swarm};
 
@@ -65,6 +66,12 @@ impl Swarm {
 
     /// Lands one transition through the API. A branch that GitHub will not archive and delete stays.
     pub async fn land(&self, repo: &Repository, case: &mut Case, next: Transition) -> Result<Landing, Stop> {
+        if case.is_live() && next.record.state == State::Free {
+            let (change, mut edits) = (mirror::before_leaving(&case.issue), Edits::default());
+            edits.add_labels(repo, &case.issue.id, case.number(), &change.add);
+            self.send(edits).await?;
+            case.issue.labels.apply(&change, &repo.labels);
+        }
         let api = Api(&self.github, repo);
         let deletes_branch = case.branch.is_some() && next.branch.is_none();
         match self.land_with(&api, case, next.clone()).await {

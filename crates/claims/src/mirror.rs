@@ -1,6 +1,6 @@
 //! The labels that follow from the ledger. Triage adds those that follow from a pull request.
 
-use swarm_model::labels::{self, LabelChange};
+use swarm_model::labels::{self, LabelChange, Labels};
 use swarm_model::{Case, Event, Issue, State};
 
 use crate::intake;
@@ -42,9 +42,10 @@ pub fn labels(case: &Case, just_freed: bool) -> LabelChange {
 
 /// What must be there before a live claim ends. With the live ref gone, only this label brings a sweep back to an issue
 /// whose other labels were never written, and a person may have removed it.
-pub fn before_leaving(issue: &Issue) -> LabelChange {
+pub fn before_leaving(known: &Labels, issue: &Issue) -> LabelChange {
     let mut change = LabelChange::default();
-    if issue.open {
+    // A label that is new to the repository has no id to remove it by, and would keep the freed issue from a claim.
+    if issue.open && known.has(labels::IN_PROGRESS) {
         change.set(&issue.labels, labels::IN_PROGRESS, true);
     }
     change

@@ -67,7 +67,7 @@ impl Swarm {
     /// Lands one transition through the API. A branch that GitHub will not archive and delete stays.
     pub async fn land(&self, repo: &Repository, case: &mut Case, next: Transition) -> Result<Landing, Stop> {
         if case.is_live() && next.record.state == State::Free {
-            let (change, mut edits) = (mirror::before_leaving(&case.issue), Edits::default());
+            let (change, mut edits) = (mirror::before_leaving(&repo.labels, &case.issue), Edits::default());
             edits.add_labels(repo, &case.issue.id, case.number(), &change.add);
             self.send(edits).await?;
             case.issue.labels.apply(&change, &repo.labels);

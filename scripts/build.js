@@ -3,7 +3,7 @@
 import { cpSync, existsSync, mkdirSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { isAbsolute, join, relative, resolve, sep } from "node:path";
-import { capture, Failure, main, root, run } from "./commands.js";
+import { capture, Failure, main, root, run, targetDirectory } from "./commands.js";
 import { actionNames, checkFingerprint, dist, MODULES, writeFingerprint } from "./fingerprint.js";
 import { installNodeModules, installWasmBindgen, installWasmOpt, installWasmTarget, WASM_TARGET } from "./tools.js";
 
@@ -75,7 +75,7 @@ async function buildEntryPoints({ out }) {
 async function buildDist(dev) {
   installNodeModules();
   installWasmTarget();
-  const target = JSON.parse(capture(["cargo", "metadata", "--no-deps", "--format-version", "1"])).target_directory;
+  const target = targetDirectory();
   // Staged, so that a failed build leaves dist/ as it was.
   const build = { dev, target, out: join(target, "dist") };
   rmSync(build.out, { recursive: true, force: true });

@@ -52,11 +52,18 @@ export function npm(...args) {
   return script?.endsWith("npm-cli.js") ? [process.execPath, script, ...args] : ["npm", ...args];
 }
 
+/**
+ * Where Cargo builds, which its configuration can change.
+ * @returns {string}
+ */
+export function targetDirectory() {
+  return JSON.parse(capture(["cargo", "metadata", "--no-deps", "--format-version", "1"])).target_directory;
+}
+
 /** Builds `swarm` as it is released, and returns its path. */
 export function releaseBinary() {
   run(["cargo", "build", "--locked", "--release", "-p", "swarm-cli"]);
-  const target = JSON.parse(capture(["cargo", "metadata", "--no-deps", "--format-version", "1"])).target_directory;
-  return join(target, "release", "swarm");
+  return join(targetDirectory(), "release", "swarm");
 }
 
 /**

@@ -10,7 +10,6 @@ export class People {
 
   constructor(
     private readonly scene: Scene,
-
     private readonly resume: (number: number) => void,
   ) {
     const { world } = scene;

@@ -4,7 +4,6 @@ mod case;
 pub mod config;
 pub mod diff;
 mod ids;
-
 mod issue;
 pub mod labels;
 pub mod marker;

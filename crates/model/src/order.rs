@@ -11,20 +11,22 @@ pub trait SortOn<T> {
 impl<T> SortOn<T> for [T] {
     fn sort_on<K: Ord>(&mut self, key: impl Fn(&T) -> K) {
         let keys: Vec<K> = self.iter().map(key).collect();
-        for (place, source) in swaps(self.len(), &|a, b| keys[a].cmp(&keys[b])).into_iter().enumerate() {
-            self.swap(place, source);
-        }
+        rearrange(swaps(self.len(), &|a, b| keys[a].cmp(&keys[b])), self);
     }
 }
 
 /// The items in order, each once.
 pub fn distinct<T: Ord>(items: impl IntoIterator<Item = T>) -> Vec<T> {
     let mut items = Vec::from_iter(items);
-    for (place, source) in swaps(items.len(), &|a, b| items[a].cmp(&items[b])).into_iter().enumerate() {
-        items.swap(place, source);
-    }
+    rearrange(swaps(items.len(), &|a, b| items[a].cmp(&items[b])), &mut items);
     items.dedup();
     items
+}
+
+fn rearrange<T>(swaps: Vec<usize>, items: &mut [T]) {
+    for (place, source) in swaps.into_iter().enumerate() {
+        items.swap(place, source);
+    }
 }
 
 /// For each place in turn, the place to swap it with.

@@ -37,7 +37,6 @@ pub struct Swarm {
     pub github: GitHub,
     /// Decide and report as usual, and write nothing.
     pub dry_run: bool,
-
     /// Set by a launcher that starts peer reviews: a pull request that only wants one is then not idle.
     pub can_review: Cell<bool>,
     nonces: RefCell<fastrand::Rng>,

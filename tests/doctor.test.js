@@ -113,7 +113,7 @@ test("the probe tests both transports, cleans up, and reports nothing private", 
     plan: "free",
   };
   const { w, run, verdicts, isClean } = await probed(t, options);
-  assert.deepEqual([run.code, isClean, verdicts("holds").length], [0, true, 18], run.stdout + run.stderr);
+  assert.deepEqual([run.code, isClean, verdicts("holds").length], [0, true, 19], run.stdout + run.stderr);
   const mixed = w.history.filter(({ type }) => type === "ref");
   assert.ok(new Set(mixed.filter(({ ref }) => ref.startsWith("refs/swarm/probe/")).map(({ via }) => via)).size >= 3);
   assert.doesNotMatch(run.stdout, /hush|skunk|mainline|maintainer|127\.0\.0\.1/);

@@ -148,7 +148,8 @@ impl Swarm {
                 // have been archived before, or a live ref deleted by hand.
                 update.expected = found;
             }
-            updates.retain(|update| update.expected != update.new);
+            // A ref that was just made can read as absent, so its deletion stays, and the server checks the absence.
+            updates.retain(|update| update.new.is_none() || update.expected != update.new);
         }
         let message =
             format!("the refs of #{number} did not move in {SENDS} tries, and nobody else moved them: {cause}");
@@ -162,6 +163,27 @@ impl Swarm {
             Some(tip) if tip == *commit || self.github.chain_holds(&tip, commit).await? => Some(Landing::Landed),
             _ => Some(Landing::Outdated),
         })
+    }
+
+    /// Whether the ledger now has a later record than the case's.
+    pub(crate) async fn is_superseded(&self, case: &Case) -> Result<bool, Stop> {
+        let tip = self.github.ref_tip(&refs::ledger(case.number())).await?;
+        if tip == case.ledger {
+            return Ok(false);
+        }
+        let mut now = case.clone();
+        self.github.load_record(&mut now, tip).await?;
+        Ok(now.record.sequence > case.record.sequence)
+    }
+
+    /// Deletes the case's live ref if the ledger has gone on without it. A sweep takes a live ref for the ledger's tip,
+    /// so it would lose every write to that issue. A ref that has moved with the ledger fails the expected value.
+    pub(crate) async fn drop_stray_live_ref(&self, repo: &Repository, case: &Case) -> Result<(), Stop> {
+        let name = refs::live(case.number(), case.record.generation);
+        if case.is_live() && self.github.ref_tip(&name).await? == case.ledger && self.is_superseded(case).await? {
+            self.github.update_refs(repo, &[RefUpdate { name, expected: case.ledger.clone(), new: None }]).await?;
+        }
+        Ok(())
     }
 
     /// Frees an issue whose work has ended, so that a command need not wait for a sweep.

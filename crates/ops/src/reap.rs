@@ -124,6 +124,7 @@ async fn sweep_one(
         action = if next.record.event == Event::Finish { Action::Finished } else { Action::Reaped };
         (occasion, note, archived) = (Occasion::after_leaving(case), next.record.note.clone(), next.archive.clone());
         if swarm.land(repo, case, next).await? == Landing::Outdated {
+            swarm.drop_stray_live_ref(repo, case).await?;
             return Ok(None);
         }
         archived.take_if(|_| case.branch.is_some());

@@ -9,7 +9,7 @@ use swarm_github::{Edits, try_all};
 use swarm_model::labels::{self, LabelChange};
 use swarm_model::{
     Case, Check, CheckState, GATE, Generation, Handoff, IssueNumber, MergeState, Mergeable, PrNumber, PullRequest, Sha,
-    State, Stop, refs,
+    State, Stop,
 };
 use swarm_review::{Evidence, Facts, Gate, IDLE, Plan, Step, standing};
 
@@ -194,17 +194,6 @@ impl Swarm {
         }
         *case = fresh;
         self.relabel(&project, case, &mirror::labels(case, true), Edits::default()).await
-    }
-
-    /// Whether the ledger now has a later record than the case's.
-    async fn is_superseded(&self, case: &Case) -> Result<bool, Stop> {
-        let tip = self.github.ref_tip(&refs::ledger(case.number())).await?;
-        if tip == case.ledger {
-            return Ok(false);
-        }
-        let mut now = case.clone();
-        self.github.load_record(&mut now, tip).await?;
-        Ok(now.record.sequence > case.record.sequence)
     }
 
     /// Sends `notes` and changes the labels, in one request where a half-done write cannot lose anything.

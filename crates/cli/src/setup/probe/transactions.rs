@@ -69,6 +69,9 @@ impl Probe<'_> {
         self.note(name, "a wrong expected value on the custom ref stops the branch too", pair.stale(false).await);
         self.note(name, "a wrong expected value on the branch stops the custom ref too", pair.stale(true).await);
         self.note(name, "a ref that must be absent, and is not, stops the transaction", pair.taken().await);
+        if matches!(transport, Transport::Api) {
+            self.note(name, "the deletion of an absent ref passes, and only if it is absent", pair.absent().await);
+        }
         self.note(name, "of four transactions at once, exactly one wins", pair.race().await);
         self.note(name, "a branch is archived and deleted in one transaction", pair.archive().await);
     }
@@ -122,6 +125,21 @@ impl Pair<'_> {
         let new = self.child("second claim").await?;
         let updates = [update(&self.ledger, Some(&self.tip), Some(&new)), update(&self.branch, None, Some(&new))];
         self.loses(&updates, new).await
+    }
+
+    async fn absent(&mut self) -> Seen {
+        let new = self.child("absence").await?;
+        let moves = |name: &str| update(name, Some(&self.tip), Some(&new));
+        let present = [moves(&self.branch), update(&self.ledger, None, None)];
+        let absent = [moves(&self.branch), moves(&self.ledger), update(&self.probe.custom("absent"), None, None)];
+        let mut seen = self.loses(&present, new.clone()).await;
+        if seen == holds() {
+            seen = self.applies(&absent).await;
+        }
+        if seen == holds() {
+            self.tip = new;
+        }
+        seen
     }
 
     /// Git checks a lease itself before it sends, so only a race shows that the server checks it too.

@@ -126,6 +126,39 @@ test("a sweep whose labels land during or after a release does not lose the issu
   }
 });
 
+for (const missing of WORKING) {
+  test(`a sweep that puts ${missing} back as the claim ends leaves nothing that the next one misses`, async (t) => {
+    const labelling = (login, verb) => ({ login, body: `${verb}Labels` });
+    for (const [isClosed, sweepLandsFirst] of [
+      [false, true],
+      [false, false],
+      [true, true],
+      [true, false],
+    ]) {
+      const { w, n } = await claimed(t);
+
+      w.unlabel(n, missing);
+      const sweeping = w.pause(labelling("maintainer", "add"));
+      const swept = w.swarm(["reap"], { as: "maintainer" });
+      await sweeping.reached;
+      if (isClosed) w.close(n);
+      const releasing = w.pause(labelling("agent", "remove"));
+      const released = w.swarm(["release", n, "--generation", 1]);
+      await releasing.reached;
+      const writers = [
+        [sweeping, swept],
+        [releasing, released],
+      ];
+      for (const [write, done] of sweepLandsFirst ? writers : writers.toReversed()) {
+        write.release();
+        exits(await done, 0);
+      }
+      await sweep(w);
+      assert.deepEqual(w.labels(n), isClosed ? [] : ["status:ready"], JSON.stringify({ isClosed, sweepLandsFirst }));
+    }
+  });
+}
+
 test("a sweep that read the ledger before a resume does not hand the issue off again", async (t) => {
   const { w, n, pr } = await submitted(t);
   w.advance(7 * HOUR_S);

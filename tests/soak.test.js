@@ -9,6 +9,7 @@ import { applyRefs } from "./github/model/refs.ts";
 import { check } from "./soak/checker.ts";
 import { MUTANTS } from "./soak/mutants.ts";
 import { night, SIZES } from "./soak/night.ts";
+import { Replay } from "./soak/replay.ts";
 import { approvalMarker, ROOT, SWARM_BIN, world } from "./support/world.ts";
 
 const SWARM = { as: "launcher-1" };
@@ -176,8 +177,18 @@ test("each planted bug still fits the source", () => {
   }
 });
 
-test("a short night of faults breaks no invariant", { skip: skipWithout("faketime") }, async () => {
+test("a short night of faults breaks no invariant", { skip: skipWithout("faketime") }, async (t) => {
   const result = await night({ ...SIZES.short, seed: 4, bin: SWARM_BIN, signal: AbortSignal.timeout(400_000) });
+  // Two runs of a seed differ, so a failure must bring its own evidence.
+  for (const { change, moves, record, before } of new Replay(result.trace).steps) {
+    if (before.number !== result.violations[0]?.issue) continue;
+    const what = [
+      record?.event ?? change.type,
+      change.label,
+      ...moves.map(({ ref, after }) => (after ? ref : `-${ref}`)),
+    ];
+    t.diagnostic(`${change.seq} ${change.actor}: ${what.filter(Boolean).join(" ")}`);
+  }
   assert.deepEqual([...result.violations, ...result.crashes], []);
   assert.ok(result.endings.merged > 0, JSON.stringify(result.endings));
   assert.ok(result.injected["failed requests"] > 0 && result.injected["processes killed"] > 0);

@@ -1,7 +1,7 @@
 //! The labels that follow from the ledger. Triage adds those that follow from a pull request.
 
 use swarm_model::labels::{self, LabelChange, Labels};
-use swarm_model::{Case, Event, Issue, State};
+use swarm_model::{AgentName, Case, Event, Issue, State, distinct};
 
 use crate::intake;
 
@@ -45,7 +45,7 @@ pub fn labels(case: &Case, just_freed: bool) -> LabelChange {
 pub fn before_leaving(known: &Labels, issue: &Issue) -> LabelChange {
     let mut change = LabelChange::default();
     // A label that is new to the repository has no id to remove it by, and would keep the freed issue from a claim.
-    if issue.open && known.has(labels::IN_PROGRESS) {
+    if known.has(labels::IN_PROGRESS) {
         change.set(&issue.labels, labels::IN_PROGRESS, true);
     }
     change
@@ -58,6 +58,27 @@ pub fn successor(issue: &Issue, change: &LabelChange) -> Option<&'static str> {
     let stays = |name| among(&change.add, name) || (issue.labels.has(name) && !among(&change.remove, name));
     let swaps = [(labels::READY, labels::IN_PROGRESS), (labels::IN_PROGRESS, labels::READY)];
     swaps.into_iter().find(|(old, new)| among(&change.remove, old) && stays(new)).map(|(_, new)| new)
+}
+
+/// What to add in order to add `names`. A write can land after the claim has ended, and a sweep then finds the issue by
+/// `status:in-progress`, with the agent's label beside it if it is closed. So each takes the other along, even if
+/// that seems to be there already.
+pub fn added_with(known: &Labels, case: &Case, mut names: Vec<String>) -> Vec<String> {
+    let Some(agent) = case.record.agent.as_ref().filter(|_| case.is_live()).map(AgentName::label) else { return names };
+    if names.contains(&agent) && case.issue.labels.foreign_status().is_none() {
+        names.push(labels::IN_PROGRESS.into());
+    } else if names.contains(&labels::IN_PROGRESS.into()) && known.has(&agent) {
+        names.push(agent);
+    }
+    distinct(names)
+}
+
+/// What to remove in order to remove `names`, for the reason that [`added_with`] gives.
+pub fn removed_with(case: &Case, mut names: Vec<String>) -> Vec<String> {
+    if !case.is_live() && names.contains(&labels::IN_PROGRESS.into()) {
+        names.extend(case.record.agents.iter().map(AgentName::label));
+    }
+    names
 }
 
 /// Whether `status:ready` may be put back without overruling a person.

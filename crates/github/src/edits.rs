@@ -2,7 +2,7 @@
 
 use futures_util::future::join;
 use serde_json::{Map, Value, json};
-use swarm_model::{GATE, IssueNumber, Labels, MergeMethod, PullRequest, Repository, Sha, Stop};
+use swarm_model::{GATE, Issue, IssueNumber, MergeMethod, PullRequest, Repository, Sha, Stop, distinct};
 
 use crate::GitHub;
 use crate::http::{Error, Method, Resend};
@@ -34,27 +34,26 @@ impl Edits {
         self.mutations.push(("deleteIssueComment", json!({ "id": id })));
     }
 
-    pub fn add_labels(&mut self, repo: &Repository, issue_id: &str, number: IssueNumber, names: &[String]) {
+    pub fn add_labels(&mut self, repo: &Repository, issue: &Issue, names: &[String]) {
         let ids: Option<Vec<&str>> =
             names.iter().map(|name| Some(repo.labels.iter().find(|label| label.name == *name)?.id.as_str())).collect();
         match ids {
             Some(ids) if ids.is_empty() => {}
             Some(ids) => {
-                self.mutations.push(("addLabelsToLabelable", json!({ "labelableId": issue_id, "labelIds": ids })))
+                self.mutations.push(("addLabelsToLabelable", json!({ "labelableId": issue.id, "labelIds": ids })))
             }
-            None => self.new_labels = Some((number, names.iter().map(|name| repo.labels.spelling(name)).collect())),
+            None => {
+                self.new_labels = Some((issue.number, names.iter().map(|name| repo.labels.spelling(name)).collect()))
+            }
         }
     }
 
     /// A label that was added by name a moment ago has no id yet, and is left for the next triage.
-    pub fn remove_labels(&mut self, issue_id: &str, current: &Labels, names: &[String]) {
-        let ids: Vec<&str> = current
-            .iter()
-            .filter(|it| names.contains(&it.name) && !it.id.is_empty())
-            .map(|it| it.id.as_str())
-            .collect();
+    pub fn remove_labels(&mut self, repo: &Repository, issue: &Issue, names: &[String]) {
+        let named = issue.labels.iter().chain(repo.labels.iter()).filter(|it| names.contains(&it.name));
+        let ids = distinct(named.map(|it| it.id.clone()).filter(|id| !id.is_empty()));
         if !ids.is_empty() {
-            self.mutations.push(("removeLabelsFromLabelable", json!({ "labelableId": issue_id, "labelIds": ids })));
+            self.mutations.push(("removeLabelsFromLabelable", json!({ "labelableId": issue.id, "labelIds": ids })));
         }
     }
 

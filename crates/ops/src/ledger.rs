@@ -68,7 +68,7 @@ impl Swarm {
     pub async fn land(&self, repo: &Repository, case: &mut Case, next: Transition) -> Result<Landing, Stop> {
         if case.is_live() && next.record.state == State::Free {
             let (change, mut edits) = (mirror::before_leaving(&repo.labels, &case.issue), Edits::default());
-            edits.add_labels(repo, &case.issue.id, case.number(), &change.add);
+            edits.add_labels(repo, &case.issue, &mirror::added_with(&repo.labels, case, change.add.clone()));
             self.send(edits).await?;
             case.issue.labels.apply(&change, &repo.labels);
         }

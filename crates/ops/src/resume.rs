@@ -39,10 +39,10 @@ pub async fn pause(swarm: &Swarm) -> Result<Switched, Stop> {
 }
 
 pub async fn unpause(swarm: &Swarm) -> Result<Switched, Stop> {
-    let (_, paused) = swarm.github.labelled(&[labels::PAUSED]).await?;
+    let (repo, paused) = swarm.github.labelled(&[labels::PAUSED]).await?;
     let lift = |issue: &Issue| {
         let mut edits = Edits::default();
-        edits.remove_labels(&issue.id, &issue.labels, &[labels::PAUSED.into()]);
+        edits.remove_labels(&repo, issue, &[labels::PAUSED.into()]);
         if marker::read::<bool>(NOTICE, &issue.body).is_some() {
             edits.close_issue(&issue.id);
         }

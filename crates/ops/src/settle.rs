@@ -212,13 +212,12 @@ impl Swarm {
         let mut added = change.add.clone();
         // With no live ref, only the labels that go now would bring a sweep back to this issue.
         if !case.is_live() && !added.is_empty() {
-            edits.add_labels(&project.repo, &case.issue.id, case.number(), &std::mem::take(&mut added));
+            edits.add_labels(&project.repo, &case.issue, &std::mem::take(&mut added));
             self.send(std::mem::take(&mut edits)).await?;
         }
-        edits.remove_labels(&case.issue.id, &case.issue.labels, &change.remove);
-        let status = mirror::successor(&case.issue, change).filter(|status| !added.iter().any(|name| name == status));
-        added.extend(status.map(String::from));
-        edits.add_labels(&project.repo, &case.issue.id, case.number(), &added);
+        edits.remove_labels(&project.repo, &case.issue, &mirror::removed_with(case, change.remove.clone()));
+        added.extend(mirror::successor(&case.issue, change).map(String::from));
+        edits.add_labels(&project.repo, &case.issue, &mirror::added_with(&project.repo.labels, case, added));
         self.send(edits).await?;
         case.issue.labels.apply(change, &project.repo.labels);
         Ok(())

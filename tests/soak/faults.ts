@@ -4,7 +4,8 @@ import { ACTIONS_LOGIN } from "../github/model/hub.ts";
 import type { Read } from "./replay.ts";
 import type { Scene } from "./scene.ts";
 
-type Kind = { probability: number; applies(request: LoggedRequest): boolean; variants: Fault[] };
+/** `rough` is the probability on a rough night, when faults that must coincide to do harm often do. */
+type Kind = { probability: number; rough?: number; applies(request: LoggedRequest): boolean; variants: Fault[] };
 
 const isApi = ({ kind }: LoggedRequest) => kind === "rest" || kind === "graphql";
 const isQuery = ({ kind, write }: LoggedRequest) => kind === "graphql" && !write;
@@ -19,9 +20,10 @@ const FIELDS =
   "comments reviews labels blockedBy statusCheckRollup contexts config paused rules target prs\\d+ ledger\\d+";
 
 const KINDS: Record<string, Kind> = {
-  "failed requests": { probability: 0.05, applies: () => true, variants: FAILURES },
+  "failed requests": { probability: 0.05, rough: 0.12, applies: () => true, variants: FAILURES },
   "writes that landed and then failed": {
     probability: 0.03,
+    rough: 0.12,
     applies: ({ write }) => write,
     variants: FAILURES.map((failure) => ({ ...failure, land: true })),
   },
@@ -31,7 +33,12 @@ const KINDS: Record<string, Kind> = {
     applies: (request) => request.write && isApi(request) && request.login !== ACTIONS_LOGIN,
     variants: [{ hang: true, land: true }],
   },
-  "stale reads": { probability: 0.03, applies: (it) => isApi(it) && !it.write, variants: [{ stale: true }] },
+  "stale reads": {
+    probability: 0.03,
+    rough: 0.3,
+    applies: (it) => isApi(it) && !it.write,
+    variants: [{ stale: true }],
+  },
   "partial answers": {
     probability: 0.05,
     applies: isQuery,
@@ -45,11 +52,12 @@ const KINDS: Record<string, Kind> = {
   },
 };
 
-export function injectFaults(scene: Scene): void {
+export function injectFaults(scene: Scene, isRough = false): void {
   const { world, dice } = scene;
   // A request gets at most one fault.
   const hit = new WeakSet<LoggedRequest>();
-  for (const [name, { probability, applies, variants }] of Object.entries(KINDS)) {
+  for (const [name, { probability: usual, rough = usual, applies, variants }] of Object.entries(KINDS)) {
+    const probability = isRough ? rough : usual;
     for (const variant of variants) {
       const strikes = (request: LoggedRequest) => {
         const struck = scene.stormy && applies(request) && !hit.has(request);

@@ -11,7 +11,7 @@ import { buildMutants, MUTANTS } from "./mutants.ts";
 import { night, SIZES, type Night, type NightOptions } from "./night.ts";
 import type { Trace } from "./replay.ts";
 
-const USAGE = `usage: npm run soak -- [--size full|small|short] [--seeds 1,4-6] [--mutants [--rules 6,ending]]
+const USAGE = `usage: npm run soak -- [--size full|small|short] [--seeds 1,4-6] [--rough] [--mutants [--rules 6,ending]]
        [--issues N] [--launchers N] [--slots N] [--hours N] [--limit SECONDS]`;
 const RECORDS = join(ROOT, "target", "soak");
 const MAX_SEEDS = 1000;
@@ -30,10 +30,10 @@ function seedsOf(text: string): number[] {
 }
 
 function readArguments() {
-  const text = { type: "string" } as const;
+  const [text, flag] = [{ type: "string" }, { type: "boolean" }] as const;
   const numbers = { issues: text, launchers: text, slots: text, hours: text, limit: text };
   try {
-    return parseArgs({ options: { size: text, seeds: text, rules: text, mutants: { type: "boolean" }, ...numbers } })
+    return parseArgs({ options: { size: text, seeds: text, rules: text, rough: flag, mutants: flag, ...numbers } })
       .values;
   } catch (error) {
     throw new Failure(`${(error as Error).message}\n${USAGE}`);
@@ -113,6 +113,7 @@ function planted(rules?: string): string[] {
 await main(async () => {
   const {
     mutants,
+    rough,
     rules,
     size = mutants ? "small" : "full",
     seeds = mutants ? "3-8" : "1",
@@ -121,7 +122,10 @@ await main(async () => {
   } = readArguments();
   if (!Object.hasOwn(SIZES, size)) throw new Failure(`there is no size "${size}"\n${USAGE}`);
   const sizes = Object.fromEntries(Object.entries(more).map(([name, text]) => [name, whole(text)]));
-  const [options, chosen] = [{ ...SIZES[size as keyof typeof SIZES], ...sizes, limitS: whole(limit) }, seedsOf(seeds)];
+  const [options, chosen] = [
+    { ...SIZES[size as keyof typeof SIZES], ...sizes, rough, limitS: whole(limit) },
+    seedsOf(seeds),
+  ];
   if (!installTool("faketime")) throw new Failure("the soak needs Linux and libfaketime; micromamba can install that");
   if (!process.env.SWARM_BIN && !mutants) checkFingerprint();
   const bin = process.env.SWARM_BIN ? SWARM_BIN : mutants ? await buildMutants() : releaseBinary();

@@ -21,6 +21,8 @@ export type NightOptions = Size & {
   bin: string;
   /** Stops the soak early. It is judged as it stands, so its unfinished issues are faults. */
   signal: AbortSignal;
+  /** More requests fail, and more reads are stale. */
+  rough?: boolean;
   /** Makes this bug of a mutant binary active. The binary then stands in for the Actions too, which would mend it. */
   mutant?: string;
   /** Is shown the history each hour. It returns true when it has seen enough. */
@@ -156,7 +158,7 @@ export async function night(options: NightOptions): Promise<Night> {
   try {
     await agents.listen();
     await fleet.prepare();
-    injectFaults(scene);
+    injectFaults(scene, options.rough);
     const stormSteps = (hours * 60) / STEP_MINUTES;
     // A third of the backlog is there at the start, which fills every slot.
     for (let filed = 0; filed < issues; filed++) {

@@ -36,6 +36,17 @@ test("the two top issues are ineligible, so the next two run", async (t) => {
   assert.match(reasons(summary)[assigned], /person assigned/);
 });
 
+test("a freed issue is tried again even if every look has to read the whole backlog", async (t) => {
+  const { w, agents, start } = await pad(t);
+  const issue = w.ready({ body: script({ build: "nothing,ok" }) });
+  const hurry = w.intercept({ path: "sort=updated" }, () => w.advance(21 * 60), { times: Infinity });
+  const launcher = start();
+  await until(() => agents.runs(issue).length === 2);
+  hurry.remove();
+  await finished(launcher);
+  assert.equal(record(w, issue).state, "submitted");
+});
+
 test("two launchers that see one amend, together or later, make one", async (t) => {
   const { w, agents, run } = await pad(t);
   const issue = w.ready();

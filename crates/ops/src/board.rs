@@ -55,6 +55,11 @@ impl Reading {
         self.ready.is_some()
     }
 
+    /// The issues that it shows, in flight or ready.
+    pub fn issues(&self) -> impl Iterator<Item = IssueNumber> {
+        self.cases().map(Case::number).chain(self.ready.iter().flatten().map(|issue| issue.number))
+    }
+
     pub fn cases(&self) -> impl Iterator<Item = &Case> {
         self.items.iter().map(|item| &item.case)
     }
@@ -137,8 +142,7 @@ impl Board {
         let live = swarm.live_claims().await?;
         let wanted: Vec<_> = only.iter().map(|issue| (*issue, live.get(issue).cloned())).collect();
         let reading = Reading::of(swarm, &wanted).await?;
-        let found: HashSet<_> =
-            reading.cases().map(Case::number).chain(reading.sweep.failures.iter().map(|it| it.issue)).collect();
+        let found: HashSet<_> = reading.issues().chain(reading.sweep.failures.iter().map(|it| it.issue)).collect();
         match only.iter().find(|issue| !found.contains(issue)) {
             None => Ok(Reading { ready: Some(Vec::new()), ..reading }),
             Some(missing) => {

@@ -122,7 +122,7 @@ impl Lookout {
         self.reading.iter().map(|issue| (*issue, self.pulse.live.get(issue).map(|(_, tip)| tip.clone()))).collect()
     }
 
-    /// Notes a read of everything in flight, which `found` these. Stale issues that have left it are still to be read.
+    /// Notes a read of everything in flight or ready, which `found` these. Other stale issues are still to be read.
     pub fn read_whole(&mut self, found: &BTreeSet<IssueNumber>, now: Timestamp) {
         self.stale.extend(self.reading.difference(found));
         (self.wants_whole, self.whole_at) = (false, now);

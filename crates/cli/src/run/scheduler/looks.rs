@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use futures_util::FutureExt;
-use swarm_model::{Case, Stop};
+use swarm_model::Stop;
 use swarm_ops::board::{Board, Reading};
 use swarm_ops::reap::Action;
 
@@ -48,7 +48,7 @@ impl Scheduler<'_> {
                 display.say(swept.line().trim_end());
             }
         }
-        let found: BTreeSet<_> = reading.cases().map(Case::number).collect();
+        let found: BTreeSet<_> = reading.issues().collect();
         let failed = |issue| reading.sweep.failures.iter().any(|failure| failure.issue == issue);
         found
             .union(&self.lookout.reading)

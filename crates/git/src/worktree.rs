@@ -166,7 +166,7 @@ impl Git {
         let index = self.git_dir().join("swarm-index");
         // Starting from the real index spares hashing every file. The lock is one that a killed launcher left.
         let _ = fs::remove_file(index.with_extension("lock"));
-        let _ = fs::copy(self.git_dir().join("index"), &index);
+        let _ = copy_index(&self.git_dir().join("index"), &index);
         self.command(["add", "--all"]).env("GIT_INDEX_FILE", &index).without_hooks().text().await?;
         self.command(["write-tree"]).env("GIT_INDEX_FILE", &index).sha().await
     }
@@ -229,6 +229,12 @@ impl Git {
         let diff = self.command(["diff", "--no-color", "--no-ext-diff", "--no-textconv", "--stat=160", "--patch"]);
         diff.arg(format!("{base}...{head}")).arg("--").config("core.quotePath", "false").text().await
     }
+}
+
+/// The copy keeps its time: only by that does git know to check a file that was edited in the second of its checkout.
+fn copy_index(from: &Path, to: &Path) -> std::io::Result<()> {
+    fs::copy(from, to)?;
+    fs::File::options().write(true).open(to)?.set_modified(fs::metadata(from)?.modified()?)
 }
 
 /// Other launchers' worktrees may be running the file, so it is never seen half written.

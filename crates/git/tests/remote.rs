@@ -3,6 +3,7 @@
 
 use std::fs;
 use std::path::Path;
+use std::time::{Duration, UNIX_EPOCH};
 
 use swarm_git::{Git, Pushed, Remote};
 use swarm_model::Sha;
@@ -104,4 +105,24 @@ async fn a_hook_that_says_no_is_quoted() {
     assert!(matches!(hooked, Pushed::Rejected(words) if words.contains("pre-push") && words.contains(BRANCH)));
     let refused = remote.push_atomic_without_hook(&create).await.unwrap();
     assert_eq!(refused, Pushed::Rejected(format!("{BRANCH}: pre-receive hook declined\nfrozen")));
+}
+
+#[tokio::test]
+async fn a_snapshot_sees_an_edit_made_in_the_second_of_the_checkout() {
+    let server = server();
+    let (git, _) = checkout(&server, "a").await;
+    let backdate = |path: &Path| {
+        fs::File::options().write(true).open(path).unwrap().set_modified(UNIX_EPOCH + Duration::from_secs(60)).unwrap();
+    };
+    let file = git.root().join("VERSION");
+    git.command(["config", "core.trustctime", "false"]).text().await.unwrap();
+    fs::write(&file, "1.0").unwrap();
+    backdate(&file);
+    git.command(["add", "VERSION"]).text().await.unwrap();
+    backdate(&git.git_dir().join("index"));
+
+    fs::write(&file, "1.1").unwrap();
+    backdate(&file);
+    let tree = git.snapshot().await.unwrap();
+    assert_eq!(git.command(["show", &format!("{tree}:VERSION")]).text().await.unwrap(), "1.1");
 }

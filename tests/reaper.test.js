@@ -101,6 +101,17 @@ test("one unreadable claim is kept, the others are swept, and the sweep fails", 
   }
 });
 
+/** Starts a release, holds its request that `matches`, and then lets that and a sweep's held write land in turn. */
+async function releaseAcross(w, n, heldSweep, matches, sweepLandsFirst) {
+  const releasing = w.pause(matches);
+  const writers = [heldSweep, [releasing, w.swarm(["release", n, "--generation", 1])]];
+  await releasing.reached;
+  for (const [write, done] of sweepLandsFirst ? writers : writers.toReversed()) {
+    write.release();
+    exits(await done, 0);
+  }
+}
+
 test("a sweep whose labels land during or after a release does not lose the issue", async (t) => {
   const removesLabels = (login) => ({ login, body: "removeLabelsFromLabelable" });
   for (const sweepLandsFirst of [true, false]) {
@@ -110,17 +121,7 @@ test("a sweep whose labels land during or after a release does not lose the issu
     const sweeping = w.pause(removesLabels("maintainer"));
     const swept = w.swarm(["reap"], { as: "maintainer" });
     await sweeping.reached;
-    const releasing = w.pause(removesLabels("agent"));
-    const released = w.swarm(["release", n, "--generation", 1]);
-    await releasing.reached;
-    const writers = [
-      [sweeping, swept],
-      [releasing, released],
-    ];
-    for (const [write, done] of sweepLandsFirst ? writers : writers.toReversed()) {
-      write.release();
-      exits(await done, 0);
-    }
+    await releaseAcross(w, n, [sweeping, swept], removesLabels("agent"), sweepLandsFirst);
     await sweep(w);
     assert.deepEqual(w.labels(n), ["status:ready"]);
   }
@@ -142,17 +143,7 @@ for (const missing of WORKING) {
       const swept = w.swarm(["reap"], { as: "maintainer" });
       await sweeping.reached;
       if (isClosed) w.close(n);
-      const releasing = w.pause(labelling("agent", "remove"));
-      const released = w.swarm(["release", n, "--generation", 1]);
-      await releasing.reached;
-      const writers = [
-        [sweeping, swept],
-        [releasing, released],
-      ];
-      for (const [write, done] of sweepLandsFirst ? writers : writers.toReversed()) {
-        write.release();
-        exits(await done, 0);
-      }
+      await releaseAcross(w, n, [sweeping, swept], labelling("agent", "remove"), sweepLandsFirst);
       await sweep(w);
       assert.deepEqual(w.labels(n), isClosed ? [] : ["status:ready"], JSON.stringify({ isClosed, sweepLandsFirst }));
     }

@@ -35,8 +35,8 @@ export const MUTANTS: Record<string, Mutant> = {
   "age comes from the local clock": {
     rule: 5,
     file: "crates/ops/src/reap.rs",
-    from: "let mut swept = (Action::Kept,",
-    to: "let now = if ON { std::time::SystemTime::now().into() } else { now }; let mut swept = (Action::Kept,",
+    from: "let (mut action,",
+    to: "let now = if ON { std::time::SystemTime::now().into() } else { now }; let (mut action,",
   },
   "a list's first page is taken for all of it": {
     rule: 6,

@@ -65,9 +65,8 @@ pub struct HoldArgs {
 impl HoldArgs {
     pub async fn connect(&self, context: &Context) -> Result<(Swarm, Hold), Stop> {
         let (swarm, issue) = (context.connect([&self.issue]).await?, self.issue.issue());
-        let ticket = Ticket::load(context, &swarm, issue).await?;
-        swarm.remember_tip(issue, ticket.as_ref().and_then(|ticket| ticket.ledger.clone()));
-        let Some(generation) = self.generation.map(Generation).or(ticket.map(|ticket| ticket.generation)) else {
+        let claimed = Ticket::recall(context, &swarm, issue).await?;
+        let Some(generation) = self.generation.map(Generation).or(claimed) else {
             return Err(Stop::usage(
                 "no_generation",
                 format!("#{issue} was not claimed from this worktree"),

@@ -13,9 +13,9 @@ use crate::output;
 
 #[derive(Serialize, Deserialize)]
 pub struct Ticket {
-    pub generation: Generation,
+    generation: Generation,
     /// The ledger's tip after this worktree's last write.
-    pub ledger: Option<Sha>,
+    ledger: Option<Sha>,
 }
 
 fn path(git: &Git, swarm: &Swarm, issue: IssueNumber) -> PathBuf {
@@ -26,8 +26,11 @@ fn path(git: &Git, swarm: &Swarm, issue: IssueNumber) -> PathBuf {
 }
 
 impl Ticket {
-    pub async fn load(context: &Context, swarm: &Swarm, issue: IssueNumber) -> Result<Option<Self>, Stop> {
-        Ok(context.git().await?.and_then(|git| Self::read(git, swarm, issue)))
+    /// The generation that this worktree claimed. The session is told of the ledger's tip, which spares a round trip.
+    pub async fn recall(context: &Context, swarm: &Swarm, issue: IssueNumber) -> Result<Option<Generation>, Stop> {
+        let Some(ticket) = context.git().await?.and_then(|git| Self::read(git, swarm, issue)) else { return Ok(None) };
+        swarm.remember_tip(issue, ticket.ledger);
+        Ok(Some(ticket.generation))
     }
 
     fn read(git: &Git, swarm: &Swarm, issue: IssueNumber) -> Option<Self> {

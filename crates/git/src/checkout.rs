@@ -62,11 +62,7 @@ impl Git {
     /// The commit that `rev` names, if this checkout has it.
     pub async fn resolve(&self, rev: &str) -> Result<Option<Sha>> {
         let command = self.command(["rev-parse", "--verify", "--quiet", "--end-of-options"]);
-        let output = command.arg(format!("{rev}^{{commit}}")).env("GIT_NO_LAZY_FETCH", "1").output().await?;
-        if output.code == Some(1) {
-            return Ok(None);
-        }
-        output.checked()?.text().parse().map(Some).map_err(GitError::Unreadable)
+        command.arg(format!("{rev}^{{commit}}")).env("GIT_NO_LAZY_FETCH", "1").sha_if_any().await
     }
 
     pub async fn has_commit(&self, commit: &Sha) -> Result<bool> {

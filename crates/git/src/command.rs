@@ -22,7 +22,8 @@ const QUIET_AND_STABLE: [(&str, &str); 7] = [
 ];
 
 /// Set when a git hook or alias starts us. They would aim every command at that one worktree.
-const INHERITED_LOCATION: [&str; 5] = ["GIT_DIR", "GIT_WORK_TREE", "GIT_COMMON_DIR", "GIT_INDEX_FILE", "GIT_PREFIX"];
+pub const INHERITED_LOCATION: [&str; 5] =
+    ["GIT_DIR", "GIT_WORK_TREE", "GIT_COMMON_DIR", "GIT_INDEX_FILE", "GIT_PREFIX"];
 
 /// A git command that has not run yet. Dropping its future kills the process.
 #[must_use]
@@ -145,6 +146,15 @@ impl Command {
     /// The object id that it prints.
     pub async fn sha(self) -> Result<Sha> {
         self.text().await?.parse().map_err(GitError::Unreadable)
+    }
+
+    /// The same, or `None` where git says by exit code 1 that there is no such object.
+    pub(crate) async fn sha_if_any(self) -> Result<Option<Sha>> {
+        let output = self.output().await?;
+        if output.code == Some(1) {
+            return Ok(None);
+        }
+        output.checked()?.text().parse().map(Some).map_err(GitError::Unreadable)
     }
 
     /// Git's yes (0) or no (1). Any other exit is an error, because unknown is not no.

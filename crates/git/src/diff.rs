@@ -16,11 +16,7 @@ type Changes = BTreeMap<String, [Option<Entry>; 2]>;
 impl Git {
     /// `None` if the two have no common ancestor in this checkout.
     pub async fn merge_base(&self, one: &Sha, other: &Sha) -> Result<Option<Sha>> {
-        let output = self.command(["merge-base", one.as_str(), other.as_str()]).output().await?;
-        if output.code == Some(1) {
-            return Ok(None);
-        }
-        output.checked()?.text().parse().map(Some).map_err(GitError::Unreadable)
+        self.command(["merge-base", one.as_str(), other.as_str()]).sha_if_any().await
     }
 
     /// The lines that differ between two commits. What is binary is for `rules_from` to say, not for the worktree.

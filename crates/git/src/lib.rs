@@ -12,7 +12,7 @@ pub mod verdict;
 pub mod worktree;
 
 pub use checkout::Git;
-pub use command::{Command, Output};
+pub use command::{Command, INHERITED_LOCATION, Output};
 pub use error::{GitError, Result};
 pub use push::Pushed;
 pub use remote::Remote;

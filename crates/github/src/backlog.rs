@@ -5,6 +5,7 @@ use serde::Serialize;
 use serde_json::{Value, json};
 use swarm_model::{Issue, IssueNumber, PrNumber, Repository, SortOn, Stop, Timestamp, labels, refs};
 
+use crate::diff_history::merged_selection;
 use crate::issues::{labelled_list, selection};
 use crate::query::{Field, List, items, read, take};
 use crate::{GitHub, try_all};
@@ -39,10 +40,9 @@ pub struct MergedWork {
 impl GitHub {
     pub async fn backlog(&self, depth: Depth) -> Result<Backlog, Stop> {
         let [ready, handed_off] = [labels::READY, labels::HUMAN].map(|it| labelled_list(&[it], "OPEN", selection()));
-        let merged = "pullRequests(states:MERGED,first:100,orderBy:{field:UPDATED_AT,direction:DESC})\
-                      {nodes{number title mergedAt headRefName isCrossRepository}}";
+        let merged = merged_selection("number title mergedAt headRefName isCrossRepository");
         let size = if depth == Depth::FirstPage { 50 } else { 100 };
-        let fields = [("ready", ready.page(size)), ("handedOff", handed_off.page(size)), ("merged", merged.into())]
+        let fields = [("ready", ready.page(size)), ("handedOff", handed_off.page(size)), ("merged", merged)]
             .map(|(alias, selection)| Field { alias: alias.into(), selection });
         let (mut repo, values) = self.repository_with("Backlog", &fields, "").await?;
         let complete = depth == Depth::Everything || values.iter().all(|it| it["pageInfo"]["hasNextPage"] != true);

@@ -14,13 +14,15 @@ pub struct MergedPull {
     pub merged_at: Timestamp,
 }
 
+/// A hundred merged pull requests. GitHub cannot order by the time of the merge, but a merge is an update.
+pub(crate) fn merged_selection(fields: &str) -> String {
+    format!("pullRequests(states:MERGED,first:100,orderBy:{{field:UPDATED_AT,direction:DESC}}){{nodes{{{fields}}}}}")
+}
+
 impl GitHub {
     /// The repository, and up to a hundred merged pull requests, newest merge first.
     pub async fn recently_merged(&self) -> Result<(Repository, Vec<MergedPull>), Stop> {
-        // GitHub cannot order by the time of the merge, but a merge is an update.
-        let selection = "pullRequests(states:MERGED,first:100,orderBy:{field:UPDATED_AT,direction:DESC})\
-                         {nodes{number mergedAt}}";
-        let field = Field { alias: "merged".into(), selection: selection.into() };
+        let field = Field { alias: "merged".into(), selection: merged_selection("number mergedAt") };
         let (repo, mut values) = self.repository_with("Merged", &[field], "").await?;
         let mut merged: Vec<MergedPull> = read(take(&mut values.pop().unwrap_or_default(), "nodes"))?;
         merged.sort_on(|pull| std::cmp::Reverse((pull.merged_at, pull.number)));

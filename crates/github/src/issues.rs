@@ -47,7 +47,7 @@ fn pr_list(number: IssueNumber) -> List {
     List {
         owner_type: "Repository",
         field: format!("pullRequests(headRefName:\"{}\",", refs::branch_name(number)),
-        selection: "number state isCrossRepository headRefOid baseRefName".into(),
+        selection: "number state isCrossRepository headRefOid".into(),
     }
 }
 
@@ -149,7 +149,6 @@ impl GitHub {
                     number: read(take(&mut pr, "number"))?,
                     state: read(take(&mut pr, "state"))?,
                     head: read(take(&mut pr, "headRefOid"))?,
-                    base_branch: read(take(&mut pr, "baseRefName"))?,
                 });
             }
         }

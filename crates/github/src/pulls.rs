@@ -62,7 +62,7 @@ impl GitHub {
     pub(crate) fn pull_fragment(&self) -> String {
         const ROOT: &str = "target{oid ...on Commit{tree{entries{name oid}}}}";
         format!(
-            "fragment PullFacts on PullRequest{{id number url title state isDraft createdAt author{{__typename login}} \
+            "fragment PullFacts on PullRequest{{id number title state isDraft createdAt author{{__typename login}} \
              isCrossRepository headRefName baseRefName baseRefOid {MERGEABILITY} autoMergeRequest{{enabledAt}} isInMergeQueue \
              baseRef{{{rules} {ROOT}}} headRef{{{ROOT}}} files(first:100){{pageInfo{{hasNextPage}} nodes{{path changeType}}}} \
              commits(last:100){{nodes{{commit{{oid}}}}}} {checks} {reviews} {comments} {timeline}}}",
@@ -160,7 +160,6 @@ impl GitHub {
             changes_github_dir: is_gated && self.changes_github_dir(number, &node).await?,
             id: read(take(&mut node, "id"))?,
             number,
-            url: read(take(&mut node, "url"))?,
             title: read(take(&mut node, "title"))?,
             state,
             draft: node["isDraft"] == true,
@@ -229,7 +228,6 @@ fn read_review(mut node: Value, timeline: &Value) -> Result<Review, Stop> {
         state: dismissal.map_or(Ok(state), |event| read(event["previousReviewState"].clone()))?,
         dismissed,
         comments: items(&node["comments"]).map(inline).collect::<Result<_, Stop>>()?,
-        id: read(take(&mut node, "id"))?,
         author: actor(&node["author"]),
         author_can_push: node["authorCanPushToRepository"] == true,
         edited_by_other: edited_by_other(&node),

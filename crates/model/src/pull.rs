@@ -18,7 +18,6 @@ pub struct PrSummary {
     pub number: PrNumber,
     pub state: PrState,
     pub head: Sha,
-    pub base_branch: String,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
@@ -121,7 +120,6 @@ pub struct InlineComment {
 
 #[derive(Clone, Debug)]
 pub struct Review {
-    pub id: String,
     pub author: Option<Actor>,
     pub author_can_push: bool,
     pub edited_by_other: bool,
@@ -138,7 +136,6 @@ pub struct Review {
 pub struct PullRequest {
     pub id: String,
     pub number: PrNumber,
-    pub url: String,
     pub title: String,
     pub state: PrState,
     pub draft: bool,

@@ -104,7 +104,7 @@ async fn sweep_one(
     active: &HashSet<String>,
 ) -> Result<Option<Swept>, Stop> {
     let (repo, case, now) = (&project.repo, &mut item.case, swarm.github.now()?);
-    let mut swept = (Action::Kept, None, Occasion::Routine);
+    let (mut action, mut active_at, mut occasion) = (Action::Kept, None, Occasion::Routine);
     let mut next = transition::finish(repo, case, now);
     if next.is_none() && !transition::is_kept(case) && staleness::is_held(case) {
         let mut liveness = staleness::judge(repo, case, None, now);
@@ -112,13 +112,12 @@ async fn sweep_one(
             liveness = staleness::judge(repo, case, Some(&swarm.github.branch_activity(case.number()).await?), now);
         }
         match liveness {
-            Liveness::Alive(at) => swept.1 = Some(at),
+            Liveness::Alive(at) => active_at = Some(at),
             Liveness::NeedsActivity => {}
-            Liveness::Undated => swept = (Action::Stamped, None, Occasion::Undated),
-            Liveness::Stale(at) => (swept.1, next) = (Some(at), Some(transition::reap(repo, case, at, now))),
+            Liveness::Undated => (action, occasion) = (Action::Stamped, Occasion::Undated),
+            Liveness::Stale(at) => (active_at, next) = (Some(at), Some(transition::reap(repo, case, at, now))),
         }
     }
-    let (mut action, active_at, mut occasion) = swept;
     let (mut note, mut archived) = (None, None);
     if let Some(next) = next {
         action = if next.record.event == Event::Finish { Action::Finished } else { Action::Reaped };

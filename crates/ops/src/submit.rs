@@ -103,7 +103,7 @@ async fn propose(
             (&project.repo.default_branch.name, closing(issue, wanted.body.as_deref().unwrap_or_default()));
         match (swarm.github.open_pull(issue, base, &title, &body).await?, case.branch.clone()) {
             (Some(number), Some(head)) => {
-                case.prs.push(PrSummary { number, state: PrState::Open, head, base_branch: base.clone() });
+                case.prs.push(PrSummary { number, state: PrState::Open, head });
                 return Ok(Some(number));
             }
             _ => (*project, *case) = swarm.case(issue).await?,

@@ -284,6 +284,7 @@ impl<'a> View<'a> {
 /// The code of the hand-off for a pull request that has waited too long.
 pub const IDLE: &str = "idle";
 
-fn red_base() -> Reason {
+/// Why nothing merges while the default branch fails a check.
+pub fn red_base() -> Reason {
     Reason::new("red_base", "the default branch is red", "Mend it; an issue labelled `priority:P0` still merges.")
 }

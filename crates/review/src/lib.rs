@@ -12,7 +12,7 @@ pub mod standing;
 pub mod verdict;
 
 pub use checks::{Checks, OUR_WORKFLOWS, is_ci};
-pub use decide::{Facts, IDLE, decide, heads_to_compare};
+pub use decide::{Facts, IDLE, decide, heads_to_compare, red_base};
 pub use evidence::{Evidence, Finding, Outcome, Reviewer, gather};
 pub use legs::{PeerSeat, Wanted, standing as last_words};
 pub use plan::{Gate, Plan, Step};

@@ -70,12 +70,11 @@ impl Args {
         }
         let git = context.checkout().await?;
         let (swarm, issue) = (context.connect([&self.issue]).await?, self.issue.issue());
-        let ticket = Ticket::load(context, &swarm, issue).await?;
-        swarm.remember_tip(issue, ticket.as_ref().and_then(|ticket| ticket.ledger.clone()));
+        let claimed = Ticket::recall(context, &swarm, issue).await?;
         let (project, case) = swarm.case(issue).await?;
         // Once a run has submitted, whoever works in its worktree next is somebody else.
         let held = case.record.current_run().map(|run| run.generation);
-        let own = ticket.map(|ticket| ticket.generation).filter(|generation| Some(*generation) == held);
+        let own = claimed.filter(|generation| Some(*generation) == held);
         let generation = match self.generation {
             Some(given) => Some(Generation(given)),
             None => launched_generation(issue)?.or(own),

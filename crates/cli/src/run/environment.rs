@@ -6,8 +6,8 @@ use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::fmt::Write;
 
-use swarm_git::Git;
 use swarm_git::worktree::quoted;
+use swarm_git::{Git, INHERITED_LOCATION};
 use swarm_model::Stop;
 
 use super::brief::PR_FILE;
@@ -15,17 +15,12 @@ use super::desk::Desk;
 
 pub type Variables = BTreeMap<OsString, OsString>;
 
-/// Ways to a credential, to the user's own worktree, or to the later steps of a workflow.
-const WITHHELD: [&str; 18] = [
+/// Ways to a credential, or to the later steps of a workflow.
+const WITHHELD: [&str; 13] = [
     "SSH_AUTH_SOCK",
     "SSH_AGENT_PID",
     "SSH_ASKPASS",
     "GIT_SSH",
-    "GIT_DIR",
-    "GIT_WORK_TREE",
-    "GIT_COMMON_DIR",
-    "GIT_INDEX_FILE",
-    "GIT_PREFIX",
     "GIT_CONFIG_PARAMETERS",
     "GITHUB_ENV",
     "GITHUB_PATH",
@@ -108,6 +103,7 @@ fn is_credential(name: &str, value: &str) -> bool {
     let has_word = |words: &[&str]| name.split('_').any(|word| words.contains(&word));
     let is_token = |word: &str| word.len() >= 30 && TOKEN_PREFIXES.iter().any(|prefix| word.starts_with(prefix));
     WITHHELD.contains(&name)
+        || INHERITED_LOCATION.contains(&name)
         || WITHHELD_PREFIXES.iter().any(|prefix| name.starts_with(prefix))
         || (has_word(&["GH", "GITHUB", "ACTIONS"]) && has_word(&["TOKEN", "PAT", "KEY", "SECRET", "PASSWORD"]))
         || value.split(|c: char| !c.is_ascii_alphanumeric() && c != '_').any(is_token)

@@ -43,9 +43,9 @@ impl Seat {
     }
 }
 
-/// How a job ended.
+/// How a run ended.
 pub enum Outcome {
-    /// The claim, the merge or the request was not made.
+    /// Its claim was not won, or its commits could not be fetched.
     NotStarted(Stop),
     Submitted,
     /// It cost the issue an attempt.

@@ -61,7 +61,7 @@ impl<'a> Shop<'a> {
     ) -> Result<Self, Stop> {
         let (checkout, config) = (context.checkout().await?, &repo.config);
         let briefs =
-            retry::up_to(TRIES_WHEN_INTERRUPTED, display, async || Briefs::load(&swarm.github, repo).await).await?;
+            retry::up_to(super::FIRST_READS, display, async || Briefs::load(&swarm.github, repo).await).await?;
         let agents = agents::choose(config, &args.agents, &args.command, Some(checkout))?;
         let time_limit = time_limit(args.time_limit, config)?;
         if checkout.is_shallow().await? {

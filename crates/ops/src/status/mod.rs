@@ -16,7 +16,7 @@ use swarm_model::{
     AgentName, Blocker, BlockerState, Case, Generation, Issue, IssueNumber, PrNumber, Purpose, Reason, Repository,
     SortOn, Span, Stop, Timestamp, labels, text,
 };
-use swarm_review::{Checks, Plan, Step};
+use swarm_review::{Checks, Plan, Step, red_base};
 
 use self::reaper::Reaper;
 use crate::reap::Sweep;
@@ -237,7 +237,7 @@ fn alerts(survey: &Survey) -> Vec<Reason> {
     let base = Checks::of_default(&repo.default_branch, &survey.project.profiles);
     let red = (!base.failed.is_empty()).then(|| {
         let message = format!("{} fails {}, so nothing merges", repo.default_branch.name, base.failed_names());
-        Reason::new("red_base", message, "Mend it; an issue labelled `priority:P0` still merges.")
+        Reason { message, ..red_base() }
     });
     swarm_claims::intake::check_running(repo).err().into_iter().chain(red).collect()
 }

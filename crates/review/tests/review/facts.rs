@@ -15,7 +15,6 @@ pub fn pull_request() -> PullRequest {
     PullRequest {
         id: "PR".into(),
         number: PrNumber(8),
-        url: String::new(),
         title: "Add retry".into(),
         state: PrState::Open,
         draft: false,
@@ -52,7 +51,6 @@ pub fn review(login: &str, state: ReviewState, body: &str, inline: &[&str]) -> R
     };
     let author = Actor::parse(login);
     Review {
-        id: String::new(),
         author_can_push: !author.bot && login != "outsider",
         author: Some(author),
         edited_by_other: false,

@@ -66,8 +66,8 @@ impl World {
         let mut world = Self { repo, case, pr, evidence: Vec::new(), same_change: Vec::new(), now: Timestamp(100) };
         world.land(transition::claim(&world.repo, &world.case, &"ada".parse().unwrap(), world.now).unwrap());
         world.push(true);
-        let PullRequest { number, state, head, base_branch, .. } = world.pr.clone();
-        world.case.prs.push(PrSummary { number, state, head, base_branch });
+        let PullRequest { number, state, head, .. } = world.pr.clone();
+        world.case.prs.push(PrSummary { number, state, head });
         world.submit().unwrap();
         world.settle(Some(CheckState::Passed), Mergeable::Mergeable);
         world

@@ -150,6 +150,21 @@ for (const missing of WORKING) {
   });
 }
 
+test("a sweep takes back the claim's labels that it wrote after a release, where no later one would", async (t) => {
+  for (const held of ["status:blocked", "agent:human"]) {
+    const { w, n } = await claimed(t);
+    w.label(n, held);
+    w.unlabel(n, "agent:a");
+    const sweeping = w.pause({ login: "maintainer", body: "addLabels" });
+    const swept = w.swarm(["reap"], { as: "maintainer" });
+    await sweeping.reached;
+    exits(await w.swarm(["release", n, "--generation", 1]), 0);
+    sweeping.release();
+    exits(await swept, 0);
+    assert.deepEqual(w.labels(n), [held]);
+  }
+});
+
 test("a sweep that read the ledger before a resume does not hand the issue off again", async (t) => {
   const { w, n, pr } = await submitted(t);
   w.advance(7 * HOUR_S);

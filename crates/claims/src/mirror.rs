@@ -40,6 +40,13 @@ pub fn labels(case: &Case, just_freed: bool) -> LabelChange {
     change
 }
 
+/// Whether `change` makes the labels say that the issue is claimed.
+pub fn shows_claim(case: &Case, change: &LabelChange) -> bool {
+    let agent = case.record.agent.as_ref().map(AgentName::label);
+    change.add.iter().any(|name| name == labels::IN_PROGRESS || Some(name) == agent.as_ref())
+        || change.remove.iter().any(|name| name == labels::READY)
+}
+
 /// What must be there before a live claim ends. With the live ref gone, only this label brings a sweep back to an issue
 /// whose other labels were never written, and a person may have removed it.
 pub fn before_leaving(known: &Labels, issue: &Issue) -> LabelChange {

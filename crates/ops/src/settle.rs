@@ -168,7 +168,7 @@ impl Swarm {
 
         let changed = gate_changed || !notes.is_empty() || !change.is_empty();
         self.relabel(project, case, &change, notes).await?;
-        if occasion != Occasion::Started && change.remove.iter().any(|name| name == labels::READY) && !self.dry_run {
+        if occasion != Occasion::Started && mirror::shows_claim(case, &change) && !self.dry_run {
             self.restore_if_freed(case).await?;
         }
         Ok(Settled {
@@ -185,8 +185,8 @@ impl Swarm {
         })
     }
 
-    /// The `status:ready` that was just removed may have been put back by a release since the ledger was read. If this
-    /// is cut short, [`mirror::successor`] leads the next sweep to the issue, but nobody could claim it until then.
+    /// The labels now show a claim that may have ended since the ledger was read. If this is cut short,
+    /// `status:in-progress` leads the next sweep to the issue, but nobody could claim it until then.
     async fn restore_if_freed(&self, case: &mut Case) -> Result<(), Stop> {
         let (project, fresh) = self.case(case.number()).await?;
         if fresh.is_live() {

@@ -115,7 +115,10 @@ export async function night(options: NightOptions): Promise<Night> {
   const workflows = new Workflows(scene, runner);
   world.user("resumer", { role: "maintain" });
   const resumes = new Set<Promise<unknown>>();
-  const resume = (number: number) => resumes.add(world.run(bin, ["resume", number], { as: "resumer", env }));
+  const resume = (number: number) => {
+    const running = world.run(bin, ["resume", number], { as: "resumer", env }).finally(() => resumes.delete(running));
+    resumes.add(running);
+  };
   const people = new People(scene, resume);
   runChecks(scene);
   if (setting.reviewer === "person") peopleReview(scene);
@@ -182,7 +185,8 @@ export async function night(options: NightOptions): Promise<Night> {
     }
 
     scene.stormy = false;
-    const hasEnded = () => steps % 6 === 0 && !scene.hasPlans && new Replay(trace).latest.every(ending);
+    const peopleAreDone = () => !scene.hasPlans && resumes.size === 0;
+    const hasEnded = () => steps % 6 === 0 && peopleAreDone() && new Replay(trace).latest.every(ending);
     const lastStep = stormSteps + (LONGEST_CALM_HOURS * 60) / STEP_MINUTES;
     while (steps < lastStep && goesOn() && !hasEnded()) await step();
     await blackout();

@@ -165,6 +165,18 @@ test("a sweep takes back the claim's labels that it wrote after a release, where
   }
 });
 
+test("a pull request that merges between a sweep's two reads is finished, and not handed off", async (t) => {
+  const { w, n, pr } = await submitted(t);
+  w.advance(7 * HOUR_S);
+  const reading = w.pause({ operation: "Pulls" });
+  const swept = sweep(w);
+  await reading.reached;
+  w.merge(pr);
+  reading.release();
+  assert.deepEqual([await swept, w.labels(n)], [{ [n]: "finished" }, []]);
+  assert.ok(!w.comments(n).some((body) => body.includes("swarm-handoff")));
+});
+
 test("a sweep that read the ledger before a resume does not hand the issue off again", async (t) => {
   const { w, n, pr } = await submitted(t);
   w.advance(7 * HOUR_S);

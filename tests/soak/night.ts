@@ -130,6 +130,8 @@ export async function night(options: NightOptions): Promise<Night> {
 
   async function step() {
     await pace.settled(++steps);
+    // A resume is dated by its read and judged by its write, so one that times out must not span hours.
+    await Promise.all(resumes);
     scene.advance(STEP_MINUTES);
     // The more memory this process holds, the longer it takes to start each git.
     requests += world.sim.traffic.log.splice(0).length;

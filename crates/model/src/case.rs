@@ -1,6 +1,6 @@
 //! An issue together with its refs: everything that a ledger transition is decided from.
 
-use crate::{Issue, IssueNumber, PrState, PrSummary, Record, Sha, State, Timestamp};
+use crate::{Issue, IssueNumber, PrNumber, PrState, PrSummary, PullRequest, Record, Sha, State, Timestamp};
 
 #[derive(Clone, Debug, Default)]
 pub struct Case {
@@ -50,6 +50,16 @@ impl Case {
         let newest = self.prs.last().filter(|pr| pr.number > self.record.finished_pr && self.open_pr().is_none())?;
         // No record says when an orphan was made, so only its tip ties it to a pull request.
         (self.is_live() || self.branch.as_ref() == Some(&newest.head)).then_some(newest)
+    }
+
+    pub fn set_pr_state(&mut self, number: PrNumber, state: PrState) {
+        self.prs.iter_mut().filter(|pr| pr.number == number).for_each(|pr| pr.state = state);
+    }
+
+    /// Takes in a separate read of its open pull request, which may have ended since. Gives it back if it has not.
+    pub fn if_still_open(&mut self, pr: PullRequest) -> Option<PullRequest> {
+        self.set_pr_state(pr.number, pr.state);
+        (pr.state == PrState::Open).then_some(pr)
     }
 
     /// No worker holds it, and a pull request waits for its next step.

@@ -46,9 +46,6 @@ pub async fn merge(swarm: &Swarm, issue: IssueNumber) -> Result<MergeReport, Sto
         let Some(mut pr) = pr else {
             return already_merged(swarm, &mut project, &mut case).await;
         };
-        if pr.state != PrState::Open {
-            continue;
-        }
         let report = |result, pr: &PullRequest| MergeReport { issue, pr: pr.number, head: pr.head.clone(), result };
         match swarm.settle(&project, &mut case, Some(&mut pr), Occasion::Routine).await?.step() {
             Some(Step::Merge) => {}
@@ -62,7 +59,7 @@ pub async fn merge(swarm: &Swarm, issue: IssueNumber) -> Result<MergeReport, Sto
         match advance(swarm, &project, &pr).await {
             Ok(Ok(result)) => {
                 if result == Merge::Merged && !swarm.dry_run {
-                    case.prs.iter_mut().filter(|it| it.number == pr.number).for_each(|it| it.state = PrState::Merged);
+                    case.set_pr_state(pr.number, PrState::Merged);
                     // It is merged whether or not this works, and the next sweep would finish it.
                     let _ = swarm.finish_if_over(&mut project, &mut case).await;
                 }

@@ -80,7 +80,7 @@ pub async fn resume(swarm: &Swarm, number: IssueNumber) -> Result<Resumed, Stop>
     let (mut project, mut case) = swarm.case(number).await?;
     swarm.require_approver(&mut project, "resume issues").await?;
     swarm.finish_if_over(&mut project, &mut case).await?;
-    let mut pr = swarm.open_pull(&mut project, &case).await?;
+    let mut pr = swarm.open_pull(&mut project, &mut case).await?;
     let evidence = pr.as_ref().map(|pr| swarm_review::gather(pr, &case.record, &project.profiles)).unwrap_or_default();
     let rounds: Vec<_> = swarm_review::blocked_heads(&evidence).into_iter().cloned().collect();
     let was_handed_off = case.record.handoff.is_some() || case.issue.labels.has(labels::HUMAN);

@@ -62,11 +62,12 @@ pub struct Settled {
 
 impl Swarm {
     /// Reads the case's open pull request, if it has one.
-    pub async fn open_pull(&self, project: &mut Project, case: &Case) -> Result<Option<PullRequest>, Stop> {
+    pub async fn open_pull(&self, project: &mut Project, case: &mut Case) -> Result<Option<PullRequest>, Stop> {
         let Some(summary) = case.open_pr() else { return Ok(None) };
-        let mut pulls: Vec<_> = self.github.pulls(&[summary.number]).await.into_iter().collect::<Result<_, _>>()?;
-        self.prepare(project, pulls.iter_mut().map(|pr| (case, pr)).collect()).await?;
-        Ok(pulls.pop())
+        let mut pr =
+            self.github.pulls(&[summary.number]).await.pop().transpose()?.and_then(|pr| case.if_still_open(pr));
+        self.prepare(project, pr.iter_mut().map(|pr| (&*case, pr)).collect()).await?;
+        Ok(pr)
     }
 
     /// Finds out what a first read of pull requests leaves open: their commenters' roles, and unknown mergeability.

@@ -53,11 +53,12 @@ impl Swarm {
     pub async fn item(&self, number: IssueNumber) -> Result<(Project, Item), Stop> {
         // A tip that this process has seen guards against a ledger that reads as it was before.
         if self.known_tip(number).is_some() {
-            let (mut project, case) = self.case(number).await?;
-            let pr = self.open_pull(&mut project, &case).await?;
+            let (mut project, mut case) = self.case(number).await?;
+            let pr = self.open_pull(&mut project, &mut case).await?;
             return Ok((project, Item { case, pr }));
         }
-        let (repo, case, mut pr) = self.github.case_with_pull(number).await?;
+        let (repo, mut case, pr) = self.github.case_with_pull(number).await?;
+        let mut pr = pr.and_then(|pr| case.if_still_open(pr));
         self.remember_tip(number, case.ledger.clone());
         let mut project = Project::new(repo)?;
         self.prepare(&mut project, pr.iter_mut().map(|pr| (&case, pr)).collect()).await?;
@@ -98,9 +99,9 @@ impl Swarm {
         pulls.extend(unread.iter().copied().zip(self.github.pulls(&unread).await));
 
         let mut items = Vec::new();
-        for case in cases {
+        for mut case in cases {
             match case.open_pr().and_then(|pr| pulls.remove(&pr.number)).transpose() {
-                Ok(pr) => items.push(Item { case, pr }),
+                Ok(pr) => items.push(Item { pr: pr.and_then(|pr| case.if_still_open(pr)), case }),
                 Err(error) => failures.push(Failure { issue: case.number(), error }),
             }
         }

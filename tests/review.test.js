@@ -206,6 +206,19 @@ describe("checks and conflicts", () => {
     w.label(s.issue, "priority:P0");
     await s.expect("open", "needs-merge");
   });
+
+  test("the wait for a red default branch starts when it turns red, however long the merge was due", async (t) => {
+    const w = await plain(t);
+    const s = await submitted(w);
+    w.review(s.pr, "APPROVE");
+    w.advance(7 * 3600);
+    w.check("main", "ci", "failure", { event: "push" });
+    await s.expect("shut", null);
+    assert.deepEqual(s.handoffs, []);
+    w.advance(7 * 3600);
+    await s.expect("shut", "human");
+    assert.match(s.handoffs[0], /idle for 6h: the default branch is red/);
+  });
 });
 
 describe("materiality", () => {

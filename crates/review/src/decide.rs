@@ -2,7 +2,7 @@
 
 use swarm_claims::{approval, intake};
 use swarm_model::{
-    Case, Handoff, MergeState, Mergeable, PullRequest, Purpose, Reason, Repository, Sha, State, Timestamp, caps,
+    Case, Check, Handoff, MergeState, Mergeable, PullRequest, Purpose, Reason, Repository, Sha, State, Timestamp, caps,
     distinct, labels,
 };
 
@@ -57,7 +57,7 @@ struct View<'a> {
     facts: &'a Facts<'a>,
     checks: Checks,
     /// The default branch's failures, unless this issue is urgent enough to ignore them.
-    red_base: Vec<String>,
+    red_base: Vec<Check>,
     conflicted: Option<bool>,
     clean: Vec<&'a Reviewer>,
     blocks: Vec<&'a Evidence>,
@@ -74,11 +74,11 @@ impl<'a> View<'a> {
         let holds = |it: &&Evidence| it.head == pr.head || facts.same_change.contains(&it.head);
         let clean: Vec<_> = clean.into_iter().filter(holds).map(|it| &it.reviewer).collect();
         let by_hand = if case.issue.labels.has(labels::ROUND_2) { caps::ROUNDS } else { 0 };
-        let red_base = Checks::of_default(&repo.default_branch, profiles).failed.into_iter().map(|check| check.name);
+        let red_base = Checks::of_default(&repo.default_branch, profiles).failed;
         Self {
             facts,
             checks: Checks::of(&pr.checks, &pr.rules, profiles, repo.config.ci),
-            red_base: red_base.filter(|_| case.issue.labels.priority() > 0).collect(),
+            red_base: if case.issue.labels.priority() > 0 { red_base } else { Vec::new() },
             conflicted: (pr.mergeable != Mergeable::Unknown).then_some(pr.mergeable == Mergeable::Conflicting),
             owes_amend: blocks.iter().any(|block| rounds::is_unanswered(pr, &case.record, &block.head)),
             wanted: legs::wanted(facts, &clean, &blocks.iter().map(|it| &it.reviewer).collect::<Vec<_>>()),
@@ -200,7 +200,7 @@ impl<'a> View<'a> {
             format!("conflicts with {}", pr.base_branch)
         } else if self.checks.failed.is_empty() {
             return (self.conflicted.is_none() && case.issue.labels.has(labels::CONFLICTED)).then_some(Step::Unknown);
-        } else if self.checks.failed.iter().all(|check| self.red_base.contains(&check.name)) {
+        } else if self.checks.failed.iter().all(|check| self.red_base.iter().any(|it| it.name == check.name)) {
             // The fault is probably not this branch's, and every open pull request would spend its repairs on it.
             return Some(Step::Wait(red_base()));
         } else {
@@ -271,7 +271,10 @@ impl<'a> View<'a> {
             Step::Unknown => (step.to_string(), "Look at its merge box."),
             _ => return (step, None),
         };
-        let times = [self.facts.pushed_at, self.unpaused_at(), self.checks.changed_at, evidence.last().map(|it| it.at)];
+        // Until the default branch turned red, it may only have been waiting for its turn to merge.
+        let red_at = self.red_base.iter().filter_map(|check| check.at).min().filter(|_| step == Step::Wait(red_base()));
+        let reviewed_at = evidence.last().map(|it| it.at);
+        let times = [self.facts.pushed_at, self.unpaused_at(), red_at, self.checks.changed_at, reviewed_at];
         let active_at = times.into_iter().flatten().chain([case.record.active_at]).fold(pr.created_at, Timestamp::max);
         let idle_at = active_at + repo.config.idle_after;
         if now < idle_at {

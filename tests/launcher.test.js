@@ -176,8 +176,10 @@ test("another's claim is no reason to stay, unless a ready issue waits on it", a
 });
 
 test("under a strict rule, one branch is updated at a time", async (t) => {
-  const { w, run } = await launchPad(t, { config: BY_PERSON, ci: { delayMs: 1000 } });
+  const { w, run } = await launchPad(t, { config: BY_PERSON, ci: { delayMs: 2500 } });
   w.rules({ checks: ["test"], strict: true });
+  // Like a peer's verdict, a review then stays with the head that it was given.
+  w.switches.movingCommitId = false;
   const issues = [w.ready(), w.ready(), w.ready(), w.ready()];
   await run();
   for (const issue of issues) w.review(record(w, issue).pr, "APPROVE");

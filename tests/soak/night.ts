@@ -47,6 +47,7 @@ export const SIZES = {
 } satisfies Record<string, Size>;
 
 const STEP_MINUTES = 10;
+/** After the storm, or after the last merge: under a strict rule, a backlog drains at one merge for each CI run. */
 const LONGEST_CALM_HOURS = 36;
 /** The clock moves on once nothing has been written for this long. */
 const QUIET_MS = 120;
@@ -189,8 +190,9 @@ export async function night(options: NightOptions): Promise<Night> {
     scene.stormy = false;
     const peopleAreDone = () => !scene.hasPlans && resumes.size === 0;
     const hasEnded = () => steps % 6 === 0 && peopleAreDone() && new Replay(trace).latest.every(ending);
-    const lastStep = stormSteps + (LONGEST_CALM_HOURS * 60) / STEP_MINUTES;
-    while (steps < lastStep && goesOn() && !hasEnded()) await step();
+    let calmSince = steps;
+    world.on("merged", () => (calmSince = steps));
+    while ((steps - calmSince) * STEP_MINUTES < LONGEST_CALM_HOURS * 60 && goesOn() && !hasEnded()) await step();
     await blackout();
 
     const count = (type: string) => world.history.filter((change) => change.type === type).length;

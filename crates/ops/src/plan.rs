@@ -153,9 +153,11 @@ impl Board {
             flight.review.as_ref().is_some_and(|(pr, _)| pr.merge_state == MergeState::Behind && !pr.rules.merge_queue)
         };
         let is_next_to_merge = |flight: &Flight| {
-            let is_approved = flight.review.as_ref().is_some_and(|(_, plan)| !plan.approved_by.is_empty());
+            let was_approved = flight.review.as_ref().is_some_and(|(_, plan)| plan.was_approved);
             let goes_on = matches!(self.next_for(flight, now), Ok(Task::Merge) | Err((Awaited::Time, _)));
-            is_approved && goes_on && !is_behind(flight) && !matches!(flight.step(), Some(Step::Review(_)))
+            // Just after its update, a pull request still shows the head that was behind.
+            let is_current = !is_behind(flight) || flight.waits_for(&["moving"]);
+            was_approved && goes_on && is_current && !matches!(flight.step(), Some(Step::Review(_)))
         };
         let mut turn_is_taken = self.flights.values().any(is_next_to_merge);
         jobs.retain(|job| {

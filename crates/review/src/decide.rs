@@ -43,6 +43,7 @@ pub fn decide(facts: &Facts) -> Plan {
         gate,
         step,
         idle_at,
+        was_approved: legs::standing(facts.pr, facts.evidence).iter().any(|it| it.outcome == Outcome::Clean),
         lacks_reviews: view.lacks_reviews(),
         rounds: view.rounds,
         conflicted: view.conflicted,

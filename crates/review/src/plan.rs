@@ -49,6 +49,9 @@ pub struct Plan {
     pub checks: Checks,
     /// Whose clean review holds for this head.
     pub approved_by: Vec<Reviewer>,
+    /// Whether a clean review stands, of any head. It is known while checks run, when no push has been compared yet.
+    #[serde(skip)]
+    pub was_approved: bool,
     /// Whether a clean review of an earlier head could change this plan. If not, no push need be compared.
     #[serde(skip)]
     pub lacks_reviews: bool,

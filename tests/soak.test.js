@@ -171,6 +171,17 @@ test("the checker passes an honest history, and an edit that came after the last
   assert.deepEqual(f.judge(), { violations: [], endings: { merged: 1 } });
 });
 
+test("the checker expects no status:ready on an issue that a person blocked just before its claim", async (t) => {
+  const f = new Forger(await world(t));
+  f.reads.push({ seq: f.w.history.length, actor: SWARM.as, numbers: [1] });
+  f.w.label(1, "needs:design");
+  f.fail();
+  f.w.unlabel(1, "status:ready");
+  f.w.unlabel(1, "needs:design");
+  f.note("swept");
+  assert.deepEqual(f.judge(), { violations: [], endings: { "blocked by a person": 1 } });
+});
+
 test("each planted bug still fits the source", () => {
   for (const [name, { file, from }] of Object.entries(MUTANTS)) {
     assert.equal(readFileSync(join(ROOT, file), "utf8").split(from).length, 2, `${name}: ${file} has changed`);

@@ -46,7 +46,7 @@ export type State = {
   approvals: string[];
   labels: string[];
   blockers: number[];
-  /** A person has held it back by a label since it was claimed. */
+  /** A person has held it back by a label at or since its claim. */
   wasHeldBack: boolean;
   paused: boolean;
   /** CI has failed on the tip of the default branch. */
@@ -282,12 +282,13 @@ export class Replay {
     const step = this.update(number, change, (state) => {
       const live = moves.filter(({ ref }) => ref.startsWith("refs/swarm/live/"));
       const kept = state.liveRefs.filter((name) => !live.some(({ ref }) => ref === name));
+      const isHeld = state.labels.some((name) => HOLD.test(name));
       const worked = branch?.after || record?.event === "take";
       return {
         liveRefs: [...kept, ...live.filter(({ after }) => after).map(({ ref }) => ref)],
         ...(branch && { branch: branch.after }),
         ...(record && { record, spent: spend(state, record) }),
-        ...(record?.event === "claim" && { pull: undefined, reviews: [], wasHeldBack: false }),
+        ...(record?.event === "claim" && { pull: undefined, reviews: [], wasHeldBack: isHeld }),
         ...(worked && { workedAt: change.at }),
         ...((worked || record?.event === "resume") && { progressedAt: change.at }),
       };

@@ -1,5 +1,5 @@
 /** What must be true of an issue before Swarm may act on it, and how recently the actor can have known. */
-import { HOLD, type Read, type Replay, type State, type Step, type Trace } from "./replay.ts";
+import { hasHold, type Read, type Replay, type State, type Step, type Trace } from "./replay.ts";
 
 export const MINUTE = 60_000;
 export const HOUR = 60 * MINUTE;
@@ -15,8 +15,7 @@ export type Conditions = Record<string, Condition>;
 
 export const isApproved: Condition = ({ marker, approvals }) => approvals.some((body) => body.startsWith(marker));
 export const isUnedited: Condition = ({ marker, record }) => marker.includes(`"${record.scope_sha256}"`);
-export const isHeldBack: Condition = ({ labels, blockers }) =>
-  blockers.length > 0 || labels.some((name) => HOLD.test(name));
+export const isHeldBack: Condition = ({ labels, blockers }) => blockers.length > 0 || hasHold(labels);
 export const isHandedOff: Condition = ({ labels }) => labels.includes("agent:human");
 export const hasOpenPull: Condition = ({ pull }) => pull?.state === "open";
 

@@ -77,7 +77,7 @@ export type Step = { change: Change; moves: Move[]; record?: LedgerRecord; befor
 
 export const APPROVER = "maintainer";
 export const BOT = "chatgpt-codex-connector[bot]";
-export const HOLD = /^(needs:|blocked-by:|status:blocked)/;
+export const hasHold = (labels: string[]) => labels.some((name) => /^(needs:|blocked-by:|status:blocked)/.test(name));
 export const GATE = "swarm/review";
 const NOTHING_SPENT: Spent = { amends: 0, repairs: 0, unsubmitted: 0, agentFailures: 0, dequeues: 0 };
 const ISSUE_REF = /^refs\/(?:heads\/agent\/issue-|swarm\/(?:issues|live|archive)\/)(\d+)(\/|$)/;
@@ -136,7 +136,7 @@ function issueChange(state: State, change: Change): Partial<State> | undefined {
     case "reopened":
       return { open: change.type === "reopened" };
     case "labeled":
-      return { labels: [...state.labels, label], wasHeldBack: state.wasHeldBack || HOLD.test(label) };
+      return { labels: [...state.labels, label], wasHeldBack: state.wasHeldBack || hasHold([label]) };
     case "unlabeled":
       return { labels: state.labels.filter((name) => name !== label) };
     case "blocked":
@@ -282,13 +282,12 @@ export class Replay {
     const step = this.update(number, change, (state) => {
       const live = moves.filter(({ ref }) => ref.startsWith("refs/swarm/live/"));
       const kept = state.liveRefs.filter((name) => !live.some(({ ref }) => ref === name));
-      const isHeld = state.labels.some((name) => HOLD.test(name));
       const worked = branch?.after || record?.event === "take";
       return {
         liveRefs: [...kept, ...live.filter(({ after }) => after).map(({ ref }) => ref)],
         ...(branch && { branch: branch.after }),
         ...(record && { record, spent: spend(state, record) }),
-        ...(record?.event === "claim" && { pull: undefined, reviews: [], wasHeldBack: isHeld }),
+        ...(record?.event === "claim" && { pull: undefined, reviews: [], wasHeldBack: hasHold(state.labels) }),
         ...(worked && { workedAt: change.at }),
         ...((worked || record?.event === "resume") && { progressedAt: change.at }),
       };

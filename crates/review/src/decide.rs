@@ -43,7 +43,7 @@ pub fn decide(facts: &Facts) -> Plan {
         gate,
         step,
         idle_at,
-        was_approved: legs::standing(facts.pr, facts.evidence).iter().any(|it| it.outcome == Outcome::Clean),
+        was_approved: view.was_approved,
         lacks_reviews: view.lacks_reviews(),
         rounds: view.rounds,
         conflicted: view.conflicted,
@@ -60,6 +60,7 @@ struct View<'a> {
     /// The default branch's failures, unless this issue is urgent enough to ignore them.
     red_base: Vec<Check>,
     conflicted: Option<bool>,
+    was_approved: bool,
     clean: Vec<&'a Reviewer>,
     blocks: Vec<&'a Evidence>,
     owes_amend: bool,
@@ -72,6 +73,7 @@ impl<'a> View<'a> {
         let Facts { repo, case, pr, profiles, evidence, .. } = *facts;
         let (blocks, clean): (Vec<_>, Vec<_>) =
             legs::standing(pr, evidence).into_iter().partition(|it| it.outcome == Outcome::Blocking);
+        let was_approved = clean.iter().any(|it| it.outcome == Outcome::Clean);
         let holds = |it: &&Evidence| it.head == pr.head || facts.same_change.contains(&it.head);
         let clean: Vec<_> = clean.into_iter().filter(holds).map(|it| &it.reviewer).collect();
         let by_hand = if case.issue.labels.has(labels::ROUND_2) { caps::ROUNDS } else { 0 };
@@ -84,6 +86,7 @@ impl<'a> View<'a> {
             owes_amend: blocks.iter().any(|block| rounds::is_unanswered(pr, &case.record, &block.head)),
             wanted: legs::wanted(facts, &clean, &blocks.iter().map(|it| &it.reviewer).collect::<Vec<_>>()),
             rounds: rounds::rounds(pr, &case.record, evidence).max(by_hand),
+            was_approved,
             clean,
             blocks,
         }
